@@ -51,8 +51,8 @@ class BuildAllOrNothing(build_ext):
 
 
 modules = [
-    Extension(f"streameval.engine.{types.stem}", [types.with_suffix(".py").as_posix()])
-    for types in sorted(Path("streameval/engine").glob("*.pxd"))
+    Extension(".".join(types.with_suffix("").parts), [types.with_suffix(".py").as_posix()])
+    for types in sorted(Path("streameval/engine").rglob("*.pxd"))
     if types.stem != "records"  # it only declares
 ]
 support = Extension(SUPPORT_MODULE, [SUPPORT_MODULE.replace(".", "/") + ".c"])

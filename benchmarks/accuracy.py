@@ -1,68 +1,207 @@
-"""Prints the adjusted Rand index of each rule at its defaults, and of Louvain, as Markdown.
+"""Prints how good the rules' clusters are, as Markdown.
 
-Usage: python benchmarks/accuracy.py [FOLDER]
+Usage: python benchmarks/accuracy.py FOLDER
 
-The folder holds labelled data sets under the names in `DATA_SETS`. Any may be missing.
+The folder holds the data sets that `labelled.py` and `STREAMS` name. Any may be missing.
 """
 
-import statistics
+import argparse
+import json
+import random
+import subprocess
 import sys
+import tempfile
 import warnings
 from collections.abc import Iterator
+from itertools import combinations, pairwise
 from pathlib import Path
+from statistics import fmean
 
 import networkx as nx
+import pandas as pd
 import workload
+from labelled import CONTACTS, LARGE, SMALL, DataSet, afresh, data_sets
+from sklearn.metrics import adjusted_rand_score
 from timing import RULES, name_of, print_table
 
 import streameval as se
-from streameval.io.labels import read_labels
-from streameval.io.options import Reading
 
-CONTACTS = "time,source,target"
-DATA_SETS = {
-    "primary school": ("primaryschool.csv.gz", "primaryschool_metadata.txt", CONTACTS),
-    "high school": ("HighSchool2013_proximity_net.csv.gz", "HighSchool2013_metadata.txt", CONTACTS),
-    "workplace, 2013": ("workplace_InVS_tij.dat.zip", "workplace_InVS_metadata.txt", CONTACTS),
-    "workplace, 2015": ("workplace_InVS15_tij.dat.gz", "workplace_InVS15_metadata.txt", CONTACTS),
-    "college football": ("football.edges", "football.clusters", None),
-    "political books": ("polbooks.edges", "polbooks.clusters", None),
-    "email-Eu-core": ("email-Eu-core.txt", "email-Eu-core-department-labels.txt", None),
+STREAMS = {
+    "MathOverflow": ("sx-mathoverflow.txt.gz", "source,target,time", "90d", "7d"),
+    "CollegeMsg": ("CollegeMsg.txt.gz", "source,target,time", "30d", "1d"),
+    "primary school": ("primaryschool.csv.gz", CONTACTS, "1h", "5m"),
 }
-LOUVAIN_SEEDS = range(3)
+SEEDS = range(3)
+RINGS = 20
 
 
-def labelled_graphs(folder: Path | None) -> Iterator[tuple[str, nx.Graph, dict]]:
-    """Yield each graph, with all of its contacts summed, and its true groups."""
-    for name, (edges, labels, columns) in DATA_SETS.items():
-        if folder and (folder / edges).exists():
-            monitor = se.Monitor(se.Given({}))
-            list(se.run(folder / edges, monitor, every_events=10**9, columns=columns))
-            yield name, monitor.to_networkx(), read_labels(folder / labels, Reading())
-    for sizes in ((20, 50), (500, 1500)):
-        for mixing in (0.15, 0.4):
-            graph, groups = workload.lfr(5000, communities=sizes, mixing=mixing)
-            name = "LFR, groups of {} to {}, mixing {}".format(*sizes, mixing)
-            yield name, nx.Graph(graph.iterEdges()), dict(enumerate(groups))
+def groups(folder: Path) -> None:
+    """The adjusted Rand index against known groups, of each rule at its defaults."""
+
+    def row(name: str, monitors: list[se.Monitor], truth: dict) -> list[str]:
+        graph = monitors[0].to_networkx()
+        scores = [monitor.agreement().ari for monitor in monitors]
+        scores.append(fmean(_ari(afresh(graph, seed)[1], truth) for seed in SEEDS))
+        texts = [f"{score:z.2f}" for score in scores]
+        cells = (f"**{text}**" if text == f"{max(scores):z.2f}" else text for text in texts)
+        return [name, f"{len(graph):,}", *cells]
+
+    def rows() -> Iterator[list[str]]:
+        for data in data_sets(folder):
+            yield row(data.name, [data.monitor(r, truth=data.truth) for r in RULES], data.truth)
+        for sizes in ((20, 50), (500, 1500)):
+            generated, labels = workload.lfr(5000, communities=sizes, mixing=0.4)
+            graph, truth = nx.Graph(generated.iterEdges()), dict(enumerate(labels))
+            monitors = [se.Monitor.from_networkx(graph, rule, truth=truth) for rule in RULES]
+            yield row("LFR, groups of {} to {}".format(*sizes), monitors, truth)
+
+    print_table(["data", "vertices", *map(name_of, RULES), "igraph"], rows())
 
 
-def row(name: str, graph: nx.Graph, truth: dict) -> list[str]:
-    """Return the cells for one graph, with the best score in bold."""
-    scores = [se.Monitor.from_networkx(graph, rule, truth=truth).agreement().ari for rule in RULES]
-    louvain = (nx.community.louvain_communities(graph, seed=seed) for seed in LOUVAIN_SEEDS)
-    scores.append(statistics.fmean(se.measures.ari(graph, parts, truth) for parts in louvain))
-    texts = [f"{score:z.2f}" for score in scores]
-    cells = (f"**{text}**" if text == f"{max(scores):z.2f}" else text for text in texts)
-    return [name, f"{len(graph):,}", *cells]
+def graphs(folder: Path) -> None:
+    """The modularity of `Leiden` over igraph's, in the file's order and shuffled."""
+    rows = []
+    for data in data_sets(folder):
+        in_order, shuffled = data.monitor(se.Leiden()), se.Monitor(se.Leiden())
+        graph = in_order.to_networkx()
+        edges = list(graph.edges(data="weight"))
+        shuffled.add_edges_from(random.Random(0).sample(edges, len(edges)))
+        theirs = fmean(afresh(graph, seed)[0] for seed in SEEDS)
+        rows.append((data.name, theirs, in_order.modularity / theirs, shuffled.modularity / theirs))
+    print_table(
+        ["data", "igraph's modularity", "`Leiden` over it, in file order", "shuffled"],
+        ([name, *(f"{figure:.3f}" for figure in figures)] for name, *figures in rows),
+    )
+    if ratios := [ratio for row in rows for ratio in row[2:]]:
+        print(f"\nmean {fmean(ratios):.3f}, least {min(ratios):.3f}")
+
+
+def streams(folder: Path) -> None:
+    """Modularity and steadiness over all reports, beside igraph run afresh at each."""
+
+    def row(name: str, file: str, columns: str, window: str, every: str) -> list[str]:
+        monitor = se.Monitor(se.Leiden(), window=window)
+        ratios, ours, theirs = [], [], []
+        for report in se.run(folder / file, monitor, every=every, columns=columns):
+            if report.edges:
+                modularity, labels = afresh(monitor.to_networkx(), len(theirs))
+                ratios += [report.modularity / modularity] if modularity > 1e-9 else []
+                theirs.append(labels)
+                ours.append(_labels(monitor))
+        steadiness = (fmean(_ari(*pair) for pair in pairwise(each)) for each in (ours, theirs))
+        figures = fmean(ratios), min(ratios), *steadiness
+        return [name, window, every, *(f"{figure:.3f}" for figure in figures)]
+
+    figures = "modularity over igraph's", "least", "ARI with the last report", "igraph's"
+    print_table(
+        ["data", "window", "every", *figures],
+        (row(name, *how) for name, how in STREAMS.items() if (folder / how[0]).exists()),
+    )
+
+
+def tuning(folder: Path) -> None:
+    """The ARI of what `tune` advises from a tenth of the labels, on the other vertices."""
+
+    def row(data: DataSet) -> tuple[str, str, float, float]:
+        known = set(random.Random(0).sample(list(data.truth), len(data.truth) // 10))
+        hidden = {v: group for v, group in data.truth.items() if v not in known}
+        with tempfile.TemporaryDirectory() as scratch:
+            files = Path(scratch) / "known.csv", Path(scratch) / "hidden.csv"
+            for file, vertices in zip(files, (known, hidden), strict=True):
+                pd.Series({v: data.truth[v] for v in sorted(vertices)}).to_csv(file, header=False)
+            flags = _last_line("tune", data.path, "--truth", files[0])
+            scored = "run", data.path, "--truth", files[1], "--format", "jsonl"
+            ari = json.loads(_last_line(*scored, *flags.split()))["ari"]
+        graph = data.monitor(se.Given({})).to_networkx()
+        return data.name, flags, ari, fmean(_ari(afresh(graph, seed)[1], hidden) for seed in SEEDS)
+
+    rows = [row(data) for data in data_sets(folder, LARGE)]
+    print_table(
+        ["data", "advice", "its ARI", "igraph's"],
+        (
+            [name, f"`{flags}`", f"{ours:.2f}", f"{theirs:.2f}"]
+            for name, flags, ours, theirs in rows
+        ),
+    )
+    if rows:
+        ours, theirs = (fmean(row[column] for row in rows) for column in (2, 3))
+        print(f"\nmeans {ours:.3f} and {theirs:.3f}: {ours / theirs:.2f} times")
+
+
+def rings(folder: Path) -> None:
+    """How many small cliques, planted among a forum's accounts, come out as clusters."""
+    file, columns, window, _ = STREAMS["MathOverflow"]
+    if not (folder / file).exists():
+        return
+    forum = se.Monitor(se.Given({}), window=window)
+    list(se.run(folder / file, forum, every_events=10**9, columns=columns))
+    rng, graph = random.Random(0), forum.to_networkx()
+    accounts = list(graph)
+    planted = [{f"{ring}-{v}" for v in range(rng.randint(5, 15))} for ring in range(RINGS)]
+    for ring in map(sorted, planted):
+        graph.add_edges_from(pair for pair in combinations(ring, 2) if rng.random() < 0.7)
+        graph.add_edges_from((v, other) for v in ring for other in rng.sample(accounts, 2))
+
+    def found(rule: object) -> str:
+        clusters = se.Monitor.from_networkx(graph, rule).clusters()
+        best = (
+            max(se.measures.jaccard_coefficient(ring, c.members) for c in clusters)
+            for ring in planted
+        )
+        return f"{sum(match >= 0.8 for match in best)} of {RINGS}"
+
+    print_table(["", *map(name_of, RULES)], [["rings found", *map(found, RULES)]])
+
+
+def repeated_contact(folder: Path) -> None:
+    """The ARI of the rules where weights count contacts, with `DenGraph` at several thresholds."""
+    thresholds = (10, 30, 100)
+    rules = [
+        se.Nearest(),
+        se.Leiden(),
+        *(se.DenGraph(min_weight=w, attach=True) for w in thresholds),
+    ]
+    contacts = {name: how for name, how in SMALL.items() if how[2] == CONTACTS}
+    print_table(
+        ["data", *map(name_of, rules[:2]), *(f"`DenGraph`, {w}" for w in thresholds)],
+        (
+            [
+                data.name,
+                *(f"{data.monitor(r, truth=data.truth).agreement().ari:.2f}" for r in rules),
+            ]
+            for data in data_sets(folder, contacts)
+        ),
+    )
+
+
+def _labels(monitor: se.Monitor) -> dict:
+    return {v: label for label, part in enumerate(monitor.communities()) for v in part}
+
+
+def _ari(one: dict, other: dict) -> float:
+    """Return the adjusted Rand index over the vertices that both have."""
+    common = [v for v in one if v in other]
+    return adjusted_rand_score([one[v] for v in common], [other[v] for v in common])
+
+
+def _last_line(*arguments: object) -> str:
+    command = [sys.executable, "-P", "-m", "streameval", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return done.stdout.splitlines()[-1]
 
 
 def main() -> None:
-    """Print the table."""
+    """Print the chosen tables."""
+    parts = {
+        part.__name__: part for part in (groups, graphs, streams, tuning, rings, repeated_contact)
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", nargs="*", choices=parts, default=parts, help="default: all")
+    options = parser.parse_args()
     warnings.simplefilter("ignore", se.StreamEvalWarning)
-    graphs = labelled_graphs(Path(sys.argv[1]) if sys.argv[1:] else None)
-    print_table(
-        ["data", "vertices", *map(name_of, RULES), "Louvain"], (row(*each) for each in graphs)
-    )
+    for name in options.only:
+        parts[name](options.folder)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import resource
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -21,6 +22,7 @@ def memory() -> None:
     edges = workload.standard().loaded
     cases = {
         "an edge, `Nearest`": (loaded, edges, len(edges)),
+        "an edge, `Leiden`": (partial(loaded, rule=se.Leiden()), edges, len(edges)),
         "an edge, networkx": (_in_networkx, edges, len(edges)),
         "a key with a triangle and a window": (_small_graphs, _KEYS, _KEYS),
     }

@@ -1,5 +1,6 @@
 """Larger graphs, larger batches and longer streams."""
 
+import multiprocessing
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -9,6 +10,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import workload
+from labelled import afresh
 from memory import resident_bytes
 from timing import RULES, loaded, medians, micro, name_of, per_event, print_table, seconds_of
 
@@ -104,17 +106,24 @@ def huge_graph() -> None:
 
 
 def soak() -> None:
-    """Fifty million events under a window, among ever new vertices, ending in `verify()`."""
-    monitor = se.Monitor(window=_MILLION)
+    """Tens of millions of events under a window, among ever new vertices, ending in `verify()`."""
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for rule, events in ((se.Nearest(), 50 * _MILLION), (se.Leiden(), 20 * _MILLION)):
+            pool.apply(_soak, (rule, events))
+
+
+def _soak(rule: object, events: int) -> None:
+    monitor = se.Monitor(rule, window=_MILLION)
     start, seconds, resident = resident_bytes(), 0.0, []
-    for sources, targets, times in _drifting_contacts(50 * _MILLION):
+    for sources, targets, times in _drifting_contacts(events):
         seconds += seconds_of(monitor.apply_batch, sources, targets, None, times)
         seconds += seconds_of(monitor.report)
         resident.append((resident_bytes() - start) / _MILLION)
     peaks = ", ".join(f"{max(fifth):.0f}" for fifth in np.array_split(resident, 5))
     print(f"\n{monitor.events:,} events and {len(resident)} reports in {seconds:.0f} s: {monitor}")
     print(f"most MB resident in each fifth: {peaks}; {_saving(monitor)}")
-    print(f"verify() passed in {seconds_of(monitor.verify):.0f} s")
+    print(f"modularity over igraph's: {monitor.modularity / afresh(monitor.to_networkx())[0]:.3f}")
+    print(f"verify() passed in {seconds_of(monitor.verify):.0f} s", flush=True)
 
 
 def _drifting_contacts(events: int) -> Iterator[tuple[np.ndarray, ...]]:

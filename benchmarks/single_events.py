@@ -25,18 +25,19 @@ def rules() -> None:
     work = workload.standard()
 
     def row(rule: object) -> list[str]:
-        recompute, load, event = medians(
+        recompute, load, event, batch = medians(
             partial(workload.recompute_seconds, work.graph),
             lambda: seconds_of(loaded, work.loaded, rule),
             lambda: per_event(loaded(work.loaded, rule), work.changes),
+            lambda: _per_batch(loaded(work.loaded, rule), work.changes),
         )
         each = _each_event(loaded(work.loaded, rule), work.changes, _three_measures)
         spread = map(micro, np.quantile(each, [0.5, 0.999, 1]))
-        return [name_of(rule), _share(event, recompute), *spread, f"{load / recompute:.1f} R"]
+        in_bulk = f"R / {recompute / batch:.0f}", f"{load / recompute:.1f} R"
+        return [name_of(rule), _share(event, recompute), *spread, *in_bulk]
 
-    print_table(
-        ["rule", "an event", "median", "99.9th percentile", "worst", "the load"], map(row, RULES)
-    )
+    spread = "median", "99.9th percentile", "worst"
+    print_table(["rule", "an event", *spread, "a batch of 1,000", "the load"], map(row, RULES))
     recompute, storing = medians(
         partial(workload.recompute_seconds, work.graph), partial(_networkx_storing, work)
     )
@@ -55,27 +56,34 @@ def rules() -> None:
 
 
 def uses() -> None:
-    """What other uses cost under `Nearest`, in ordinary events."""
+    """What other uses cost, in ordinary events."""
     work = workload.standard()
     truth = dict(enumerate(work.communities))
     hub = work.graph.numberOfNodes()
     spokes = np.column_stack([np.full(90_000, hub), np.arange(90_000)])
-    at_hub = [[hub, 90_000 + step, hub, step] for step in range(5000)]
+    at_hub = [[hub, 90_000 + step, hub, step] for step in range(10_000)]
 
-    def mean(read: Callable, **settings: object) -> float:
-        return statistics.fmean(_each_event(loaded(work.loaded, **settings), work.changes, read))
+    def row(rule: object) -> list[str]:
+        def mean(read: Callable, **settings: object) -> float:
+            monitor = loaded(work.loaded, rule, **settings)
+            return statistics.fmean(_each_event(monitor, work.changes, read))
 
-    measurements = {
-        "with a truth": lambda: mean(_three_measures, truth=truth),
-        "with a truth, and `agreement()` read too": lambda: mean(_with_agreement, truth=truth),
-        "with `report()` as the read": lambda: mean(se.Monitor.report),
-        "at a vertex with 90,000 neighbours": lambda: per_event(
-            loaded(np.vstack([work.loaded, spokes])), at_hub
-        ),
-    }
-    plain, *others = medians(lambda: mean(_three_measures), *measurements.values())
-    ratios = (f"{seconds / plain:.1f}" for seconds in others)
-    print_table(["an event", "in ordinary events"], zip(measurements, ratios, strict=True))
+        plain, *others = medians(
+            lambda: mean(_three_measures),
+            lambda: mean(_three_measures, truth=truth),
+            lambda: mean(_with_agreement, truth=truth),
+            lambda: mean(se.Monitor.report),
+            lambda: per_event(loaded(np.vstack([work.loaded, spokes]), rule), at_hub),
+        )
+        return [name_of(rule), *(f"{seconds / plain:.1f}" for seconds in others)]
+
+    kinds = [
+        "with a truth",
+        "reading `agreement()` too",
+        "reading `report()`",
+        "at a hub of 90,000",
+    ]
+    print_table(["rule", *kinds], map(row, (se.Nearest(), se.Leiden())))
 
 
 def contacts(path: Path) -> None:
@@ -126,6 +134,16 @@ def _each_event(monitor: se.Monitor, changes: list[list[int]], read: Callable) -
         read(monitor)
         stamps.append(time.perf_counter())
     return np.diff(stamps)
+
+
+def _per_batch(monitor: se.Monitor, changes: list[list[int]]) -> float:
+    """Return the mean seconds of a thousand of the events as one batch, with one read."""
+    batches, ops = np.reshape(changes, (-1, 1000, 2)), ["add", "remove"] * 500
+    start = time.perf_counter()
+    for ends in batches:
+        monitor.apply_batch(ends[:, 0], ends[:, 1], op=ops)
+        _three_measures(monitor)
+    return (time.perf_counter() - start) / len(batches)
 
 
 def _networkx_storing(work: workload.Workload) -> float:

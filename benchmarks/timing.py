@@ -8,7 +8,7 @@ import numpy as np
 
 import streameval as se
 
-RULES = (se.Nearest(), se.Scan(), se.DenGraph())
+RULES = (se.Nearest(), se.Scan(), se.DenGraph(), se.Leiden())
 _RUNS = 5
 
 

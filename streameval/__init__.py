@@ -15,7 +15,7 @@ from streameval.events import Event
 from streameval.files import read_constraints, replay
 from streameval.monitor import Monitor
 from streameval.results import Agreement, Alert, Change, Cluster, Move, Quality, Report, Violation
-from streameval.rules import DenGraph, Given, Nearest, Scan
+from streameval.rules import DenGraph, Given, Leiden, Nearest, Scan
 from streameval.stream.keyed import KeyedOperator
 from streameval.stream.running import run
 
@@ -33,6 +33,7 @@ __all__ = [
     "Given",
     "InputError",
     "KeyedOperator",
+    "Leiden",
     "Monitor",
     "Move",
     "Nearest",

@@ -19,8 +19,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from streameval.errors import SettingError
-from streameval.rules import WEIGHT_TOLERANCE
-from streameval.values import as_float, shown, vertex_id
+from streameval.values import WEIGHT_TOLERANCE, as_float, shown, vertex_id
 
 __all__ = [
     "Apart",

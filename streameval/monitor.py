@@ -23,8 +23,6 @@ from streameval.results import Agreement, Report
 from streameval.rules import (
     Given,
     Rule,
-    checked_label,
-    checked_labels,
     checked_rule,
     is_directed,
 )
@@ -32,7 +30,13 @@ from streameval.times import Duration, Time, read_duration
 from streameval.tracking.alerts import AlertRule
 from streameval.tracking.identities import Tracker
 from streameval.tracking.violations import Watcher, checked_constraints, needed_attributes
-from streameval.values import count_setting, number_setting, vertex_id
+from streameval.values import (
+    checked_label,
+    checked_labels,
+    count_setting,
+    number_setting,
+    vertex_id,
+)
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -42,16 +46,17 @@ if TYPE_CHECKING:
 class Monitor(Queries):
     """A changing graph whose clusters and quality measures are exact after every event.
 
-    An event is recorded at once, and the next read settles what it changed. Clusters depend on
-    the current graph alone: not on the order of events, their batching, or when anyone looked.
+    An event is recorded at once, and the next read settles what it changed. Clusters never depend
+    on batching or on when anyone looked and, except under `Leiden`, not on the order of events.
     Use a monitor from one thread at a time.
 
     Args:
-        rule: What makes a cluster: `Nearest()`, the default, `DenGraph`, `Scan` or `Given`.
+        rule: What makes a cluster: `Nearest()`, the default, `Leiden`, `Scan`, `DenGraph` or
+            `Given`.
         window: Count only the contributions made within this long before the clock.
         half_life: Let each contribution lose half of its weight in this time.
         forget_below: With a half-life, delete edges that have faded below this weight.
-        weighted: If false, each edge counts 1 in the measures. The rule still sees weights.
+        weighted: If false, each edge counts 1 in the measures. `DenGraph` still sees weights.
         max_weight: The weight of a perfect edge in performance, unless some edge is heavier.
         confirm: Announce a birth, death, merge or split once it has lasted this many reports.
         truth: Each vertex's true group, for `agreement`. It may cover only some vertices.
@@ -230,8 +235,8 @@ class Monitor(Queries):
     def verify(self) -> None:
         """Compute everything again from scratch, and raise `VerificationError` if it differs.
 
-        Clusters, roles and violations must be equal, and measures within 1e-9. It costs the whole
-        graph, at the speed of networkx.
+        Clusters, roles and violations must be equal, and measures within 1e-9. Under `Leiden`,
+        the clusters must be connected. It costs the whole graph, at the speed of networkx.
 
         >>> monitor = Monitor()
         >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
@@ -252,6 +257,7 @@ class Monitor(Queries):
         computed = reference.compute(
             graph,
             self.rule,
+            held.clusters,
             weighted=self._settings["weighted"],
             max_weight=self._settings["max_weight"],
             truth=truth or {},

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
-from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
@@ -16,7 +14,8 @@ from streameval.measures.comparison import agreement_of
 from streameval.measures.cuts import conductances, density_of, volume_of
 from streameval.measures.scores import quality_of
 from streameval.results import Agreement, Cluster, Quality, Role
-from streameval.rules import DenGraph, Given, Nearest, Rule, Scan
+from streameval.rules import Given, Rule, traits_of
+from streameval.rules.traits import Scene
 
 if TYPE_CHECKING:
     Graph = nx.Graph[Hashable]
@@ -37,6 +36,7 @@ class Outcome:
 def compute(
     arcs: Graph,
     rule: Rule,
+    held: Iterable[Cluster],
     *,
     weighted: bool,
     max_weight: float,
@@ -44,19 +44,21 @@ def compute(
     constraints: Iterable[Constraint],
     attributes: Attributes,
 ) -> Outcome:
-    """Cluster and score a graph, which is directed if and only if the rule is mutual."""
+    """Cluster and score a graph, which is directed if and only if the rule is mutual.
+
+    Where the graph does not fix the clusters, the rule checks those that are `held`.
+    """
     graph: Graph = nx.Graph()
     graph.add_nodes_from(arcs)
     for u, v, data in arcs.edges(data=True):
         opposite = graph[u][v]["weight"] if graph.has_edge(u, v) else 0
         graph.add_edge(u, v, weight=data["weight"] + opposite)
 
-    close = _close_graph(graph, arcs, rule)
-    cores = _cores(graph, close, rule)
+    clusters_held = {v: index for index, cluster in enumerate(held) for v in cluster.members}
+    close, cores = traits_of(rule).skeleton(rule, Scene(graph, arcs, clusters_held))
     reach = {v: {cores[w] for w in close[v] if w in cores} for v in graph if v not in cores}
     borders = {v: next(iter(labels)) for v, labels in reach.items() if len(labels) == 1}
-    attaching = not isinstance(rule, Given) and rule.attach
-    attached = _attached(graph, cores | borders) if attaching else {}
+    attached = _attached(graph, cores | borders) if getattr(rule, "attach", False) else {}
     label_of = cores | borders | attached
     shared = {v for v, labels in reach.items() if len(labels) > 1 and v not in attached}
 
@@ -94,68 +96,6 @@ def compute(
         agreement_of(graph, groups.values(), truth),
         Counter(_violations(graph, clusters, constraints, attributes)),
     )
-
-
-def _close_graph(graph: Graph, arcs: Graph, rule: Rule) -> Graph:
-    close: Graph = nx.Graph()
-    close.add_nodes_from(graph)
-    if isinstance(rule, DenGraph):
-        least = float(rule.min_weight) * (1 - 1e-9)
-        heavy = {(u, v) for u in arcs for v, data in arcs[u].items() if data["weight"] >= least}
-        close.add_edges_from((u, v) for u, v in heavy if (v, u) in heavy)
-    elif not isinstance(rule, Given):
-        circle = {v: {v, *graph[v]} for v in graph}
-        close.add_edges_from(
-            _similar(graph, circle, rule) if isinstance(rule, Scan) else _nearest(circle, rule.k)
-        )
-    return close
-
-
-def _squared_cosine(one: set[Hashable], other: set[Hashable]) -> Fraction:
-    return Fraction(len(one & other) ** 2, len(one) * len(other))
-
-
-def _similar(
-    graph: Graph, circle: dict[Hashable, set[Hashable]], rule: Scan
-) -> list[tuple[Hashable, Hashable]]:
-    epsilon = Fraction(str(rule.epsilon))
-    if rule.similarity == "cosine":
-        return [
-            (u, v) for u, v in graph.edges if _squared_cosine(circle[u], circle[v]) >= epsilon**2
-        ]
-    return [
-        (u, v)
-        for u, v in graph.edges
-        if Fraction(len(circle[u] & circle[v]), len(circle[u] | circle[v])) >= epsilon
-    ]
-
-
-def _nearest(circle: dict[Hashable, set[Hashable]], k: int) -> list[tuple[Hashable, Hashable]]:
-    chosen = {}
-    for u, own in circle.items():
-        in_triangle = [v for v in own - {u} if len(own & circle[v]) > 2]
-        score = {v: _squared_cosine(own, circle[v]) for v in in_triangle}
-        best = sorted(score.values(), reverse=True)[:k]
-        chosen[u] = {v for v in score if score[v] >= best[-1]}
-    return [(u, v) for u in chosen for v in chosen[u] if u in chosen[v]]
-
-
-def _cores(graph: Graph, close: Graph, rule: Rule) -> dict[Hashable, Hashable]:
-    """Return the label of each core."""
-    if isinstance(rule, Given):
-        return {v: rule.partition[v] for v in graph if v in rule.partition}
-
-    def in_tight_group(v: Hashable) -> bool:
-        linked = (graph.has_edge(a, b) for a, b in combinations(graph[v], 2))
-        return 2 <= len(graph[v]) == len(close[v]) and all(linked)
-
-    cores = [
-        v
-        for v in graph
-        if len(close[v]) >= rule.min_neighbors or (isinstance(rule, Nearest) and in_tight_group(v))
-    ]
-    components = nx.connected_components(close.subgraph(cores).copy())
-    return {v: label for label, component in enumerate(components) for v in component}
 
 
 def _attached(graph: Graph, anchored: dict[Hashable, Hashable]) -> dict[Hashable, Hashable]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import fields
 from fractions import Fraction
 from typing import Any
 
 from streameval.constraints import KINDS, Constraint
-from streameval.rules import RULES, DenGraph, Given, Rule, Scan
+from streameval.rules import SETTINGS, Rule, rule_named, traits_of
 from streameval.values import exact_decimal
 
 
@@ -24,26 +24,30 @@ def restored_settings(state: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def rule_state(rule: Rule) -> dict[str, Any]:
-    """Return a rule as plain data. Epsilon is kept as the exact fraction that it stands for."""
-    state = {field.name: getattr(rule, field.name) for field in fields(rule)}
-    if isinstance(rule, Given):
-        state["partition"] = mapping_state(rule.partition)
-    elif isinstance(rule, Scan):
-        state["epsilon"] = exact_decimal(rule.epsilon).as_integer_ratio()
-    elif isinstance(rule, DenGraph):
-        state["min_weight"] = float(rule.min_weight)
-    return {"kind": type(rule).__name__.lower(), **state}
+    """Return a rule as plain data."""
+    traits = traits_of(rule)
+    state = {name: getattr(rule, name) for name in traits.settings}
+    return {"kind": traits.name, **_converted(state, _STORED)}
 
 
 def _restored_rule(state: Mapping[str, Any]) -> Rule:
     """Return the rule that `rule_state` was given."""
     settings = dict(state)
-    if "partition" in settings:
-        settings["partition"] = _restored_mapping(settings["partition"])
-    if "epsilon" in settings:
-        exact = Fraction(*settings["epsilon"])
-        settings["epsilon"] = float(exact) if exact_decimal(float(exact)) == exact else exact
-    return RULES[settings.pop("kind")](**settings)
+    return rule_named(settings.pop("kind"), _converted(settings, _RESTORED))
+
+
+def _converted(
+    settings: Mapping[str, Any], by_kind: Mapping[Any, Callable[[Any], Any]]
+) -> dict[str, Any]:
+    return {
+        name: by_kind[kind](value) if (kind := SETTINGS[name].kind) in by_kind else value
+        for name, value in settings.items()
+    }
+
+
+def _restored_fraction(ratio: tuple[int, int]) -> float | Fraction:
+    exact = Fraction(*ratio)
+    return float(exact) if exact_decimal(float(exact)) == exact else exact
 
 
 def constraint_state(constraint: Constraint) -> dict[str, Any]:
@@ -75,3 +79,14 @@ def _restored_attributes(state: Iterable[tuple[str, Any]]) -> dict[Hashable, dic
         for vertex, value in _restored_mapping(values).items():
             attributes.setdefault(vertex, {})[name] = value
     return attributes
+
+
+_STORED: dict[Any, Callable[[Any], Any]] = {
+    float: float,
+    Fraction: lambda number: exact_decimal(number).as_integer_ratio(),
+    Mapping: mapping_state,
+}
+_RESTORED: dict[Any, Callable[[Any], Any]] = {
+    Fraction: _restored_fraction,
+    Mapping: _restored_mapping,
+}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import math
 import reprlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -15,6 +15,8 @@ import numpy as np
 from streameval.errors import EventError, SettingError, warn
 
 LARGEST_COUNT = 10**9
+# A weight meets a threshold if it is within this share of it, so ten times 0.1 reaches 1.
+WEIGHT_TOLERANCE = 1e-9
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 60
@@ -78,6 +80,29 @@ def vertex_id(value: object) -> Hashable:
     if is_missing(value):
         raise EventError(f"a vertex id is missing ({shown(value)}); name the vertex")
     return value.item() if isinstance(value, np.number | np.str_ | np.bool_) else value
+
+
+def checked_label(label: object) -> Hashable:
+    """Return a group's label, or None if it is missing, or refuse it."""
+    if is_missing(label):
+        return None
+    try:
+        return vertex_id(label)
+    except EventError:
+        raise SettingError(
+            f"the label {shown(label)} is not hashable; give each vertex one string or number"
+        ) from None
+
+
+def checked_labels(name: str, labels: Mapping[Hashable, Hashable]) -> dict[Hashable, Hashable]:
+    """Return a copy of a mapping from vertices to groups, without missing labels, or refuse it."""
+    if not hasattr(labels, "items"):
+        raise SettingError(
+            f"{name} must map each vertex to its label, as in {{'ann': 'sales'}}, "
+            f"not be a {type(labels).__name__}"
+        )
+    pairs = ((vertex_id(vertex), checked_label(label)) for vertex, label in labels.items())
+    return {vertex: label for vertex, label in pairs if label is not None}
 
 
 def count_setting(name: str, value: object, *, least: int) -> int:

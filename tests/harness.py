@@ -20,6 +20,8 @@ RULES = {
     "dengraph": se.DenGraph(),
     "dengraph-sparse": se.DenGraph(min_weight=2, min_neighbors=2, attach=True),
     "dengraph-mutual": se.DenGraph(min_weight=0.5, min_neighbors=2, mutual=True),
+    "leiden": se.Leiden(),
+    "leiden-fine": se.Leiden(resolution=3),
     "given": se.Given({v: v % 3 for v in range(40) if v % 5}),
 }
 TIMINGS = {"timeless": {}, "window": {"window": 12}, "ageing": {"half_life": 4}}

@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import os
+import random
 import signal
 import subprocess
 from itertools import combinations
@@ -69,6 +70,19 @@ def test_the_summary_counts_skips_and_hints_at_noise():
     done = streameval_command("run", "-", stdin="a a\na b\nb c\n")
     assert "1 skipped (self-loop: 1)" in done.stderr
     assert "Hint: 100% of the vertices were noise" in done.stderr
+    assert "--rule leiden" in done.stderr
+
+
+def test_the_hint_names_leiden_only_where_a_density_rule_fits_badly(triangles):
+    def hint(*flags):
+        done = streameval_command("run", triangles, "--every-events", 99, *flags)
+        return done.stderr.partition("Hint: ")[2]
+
+    lumped = hint("--rule", "dengraph", "--min-neighbors", 2)
+    assert lumped.startswith("modularity averaged 0.00, with 0% noise.")
+    assert lumped.endswith("try --rule leiden.\n")
+    assert hint("--rule", "scan", "--epsilon", 0.7) == ""
+    assert hint("--rule", "leiden", "--resolution", 0.01) == ""
 
 
 def test_a_truth_says_how_it_was_read_and_whom_it_leaves_out(triangles):
@@ -142,6 +156,8 @@ def test_constraints_with_attributes_from_files(triangles):
         (["--window", 1, "--half-life", 1], "choose one"),
         (["--every", 1, "--every-events", 1], "--every and --every-events cannot"),
         (["--epsilon", 0.3], "--epsilon does not apply to the rule nearest; choose scan"),
+        (["--resolution", 2], "--resolution does not apply to the rule nearest; choose leiden"),
+        (["--rule", "leiden", "--resolution", 0], "--resolution must be a finite number above"),
         (["--rule", "given"], "--partition must be given"),
         (["--columns", "time,sorce,target"], "did you mean 'source'"),
         (["--columns", "source=form,target=to"], "no column 'form' (did you mean 'from'?)"),
@@ -235,7 +251,13 @@ def test_a_terminal_gets_a_progress_bar_and_the_output_stays_clean(triangles):
 
 def test_evaluate_gives_every_measure_beside_baselines(triangles):
     flags = ("--rule", "dengraph", "--min-neighbors", 2, "--truth", "truth.csv")
-    evaluate = ("evaluate", triangles, *flags, "--against", "louvain,girvan-newman,truth.csv")
+    evaluate = (
+        "evaluate",
+        triangles,
+        *flags,
+        "--against",
+        "leiden,louvain,girvan-newman,truth.csv",
+    )
     page = json.loads(streameval_command(*evaluate, "--format", "json").stdout)
     [whole] = page["per_cluster"]
     assert (whole["conductance"], whole["graph_conductance"]["upper"], whole["resilience"]) == (
@@ -249,9 +271,9 @@ def test_evaluate_gives_every_measure_beside_baselines(triangles):
         assert (baseline["modularity"], baseline["inter_cluster_conductance"]) == pytest.approx(
             (5 / 14, 6 / 7)
         )
-    assert len(page["baselines"]) == 3
+    assert len(page["baselines"]) == 4
     rows = [line.split() for line in streameval_command(*evaluate).stdout.splitlines()]
-    assert ["modularity", "0.000", "0.357", "0.357", "0.357"] in rows
+    assert ["modularity", "0.000", *["0.357"] * 4] in rows
 
 
 def test_evaluate_refuses_slow_betweenness_and_warns_of_unknown_vertices(triangles):
@@ -278,3 +300,27 @@ def test_tune_recommends_flags_that_find_the_groups_and_not_a_perfect_speck():
     [report] = reports_of("run", "g.csv", *result["recommended"].split())
     assert report["modularity"] == pytest.approx(best["modularity"])
     assert streameval_command("tune", "g.csv").stdout.endswith(result["recommended"] + "\n")
+
+
+def test_tune_advises_leiden_from_a_few_labels_on_diffuse_groups():
+    graph = nx.planted_partition_graph(3, 100, 0.05, 0.003, seed=1)
+    Path("g.csv").write_text(as_csv(graph.edges, "u,v\n"))
+    for name, step in (("few.csv", 10), ("all.csv", 1)):
+        Path(name).write_text(as_csv(((v, v // 100) for v in range(0, 300, step)), "node,group\n"))
+    tuned = streameval_command("tune", "g.csv", "--truth", "few.csv", "--format", "json")
+    result = json.loads(tuned.stdout)
+    tried = {trial["flags"] for trial in result["trials"]}
+    assert {f"--rule leiden --resolution {r}" for r in (0.125, 0.25, 0.5, 1, 2, 4)} <= tried
+    assert result["recommended"].startswith("--rule leiden")
+    [report] = reports_of("run", "g.csv", "--truth", "all.csv", *result["recommended"].split())
+    assert report["ari"] > 0.8
+
+
+def test_evaluate_gives_stability_to_the_clusters_that_the_order_of_events_led_to():
+    edges = random.Random(0).sample(list(nx.cycle_graph(60).edges), 60)
+    Path("ring.csv").write_text(as_csv(edges, "u,v\n"))
+    Path("leiden").write_text("0,a\n1,a\n")
+    flags = ("--rule", "leiden", "--against", "leiden", "--format", "json")
+    page = json.loads(streameval_command("evaluate", "ring.csv", *flags).stdout)
+    assert all(0 < row["stability"]["mean"] <= 1 for row in page["per_cluster"])
+    assert page["baselines"]["leiden"]["clusters"] == 1  # a file of that name comes first

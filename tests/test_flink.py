@@ -20,8 +20,8 @@ FLAGS = ("--key", "key", "--window", 100, "--every", 25, "--confirm", 2, "--aler
 COLUMNS = "`time` BIGINT, source STRING, target STRING, weight DOUBLE, `key` STRING"
 
 
-def operator():
-    return se.KeyedOperator(se.Monitor(window=100, confirm=2, alerts=[ALERT]), every=25)
+def operator(rule=None):
+    return se.KeyedOperator(se.Monitor(rule, window=100, confirm=2, alerts=[ALERT]), every=25)
 
 
 class Cluster:
@@ -132,9 +132,11 @@ def test_a_task_that_fails_mid_stream_is_restored_exactly(tmp_path):
         }
     )
     events = cluster.stream(rows, watch=fail_once)
-    results = cluster.results(flink.reports(cluster.tables, events, operator(), weight="weight"))
+    # Leiden's clusters depend on the order of events, so they show any slip in the recovery.
+    reports = flink.reports(cluster.tables, events, operator(se.Leiden()), weight="weight")
+    results = cluster.results(reports)
     assert int(restarts.read_text()) > 10_000, "the job did not go on from a recent checkpoint"
-    assert results == expected(rows)
+    assert results == expected(rows, *FLAGS, "--rule", "leiden")
 
 
 def test_late_and_bad_events_are_counted_and_silent_keys_move_on():

@@ -91,13 +91,15 @@ def test_partitions_are_merged_in_time_order_and_an_idle_one_stalls_nothing(brok
     assert found == list(map(json.loads, of_a_file(rows, "--key", "key")))
 
 
-def test_a_killed_run_neither_loses_nor_repeats_an_event(broker):
+@pytest.mark.parametrize("rule", ["nearest", "leiden"])
+def test_a_killed_run_neither_loses_nor_repeats_an_event(broker, rule):
     topic, output, rows = broker.topic(), broker.topic(), contacts(12_000)
-    wanted = of_a_file(rows)
+    wanted = of_a_file(rows, "--rule", rule)
     run = (
         "run",
         broker.url(topic),
         *FLAGS,
+        *("--rule", rule),
         "--lateness",
         30,
         "--output-topic",

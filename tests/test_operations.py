@@ -60,7 +60,9 @@ def stop(process, ending=signal.SIGTERM):
     return errors
 
 
-@pytest.mark.parametrize("flags", [(), ("--key", "key", "--shared-clock")])
+@pytest.mark.parametrize(
+    "flags", [(), ("--key", "key", "--shared-clock"), ("--key", "key", "--rule", "leiden")]
+)
 def test_kills_in_the_middle_of_checkpoints_change_no_byte(flags):
     expected = unbroken(contacts(2400, keys="ab"), *flags)
     run = ["run", "e.csv", *map(str, FLAGS), *flags, *KEPT, "--checkpoint-every", "0"]

@@ -13,7 +13,7 @@ from commands import streameval_command
 import streameval as se
 from streameval.io import storage
 
-STORED = Path(__file__).parent / "stored" / "format-1"
+STORED = Path(__file__).parent / "stored"
 
 
 def small_monitor():
@@ -33,7 +33,7 @@ def test_every_cut_and_every_damaged_byte_is_refused():
 def test_a_newer_file_another_kind_and_a_pickle_are_refused():
     body = bytearray(small_monitor().to_bytes()[:-32])
     body[12] += 1
-    with pytest.raises(se.InputError, match=r"format version 2.*upgrade"):
+    with pytest.raises(se.InputError, match=r"format version 3.*upgrade"):
         se.Monitor.from_bytes(body + hashlib.sha256(body).digest())
     with pytest.raises(se.InputError, match="is not a monitor"):
         se.Monitor.from_bytes(se.KeyedOperator().to_bytes())
@@ -79,8 +79,8 @@ def test_a_notebook_shows_names_as_text():
 @pytest.mark.parametrize(
     "load",
     [
-        lambda: se.Monitor.load(STORED / "monitor"),
-        lambda: pickle.loads((STORED / "monitor.pickle").read_bytes()),
+        lambda: se.Monitor.load(STORED / "format-1" / "monitor"),
+        lambda: pickle.loads((STORED / "format-1" / "monitor.pickle").read_bytes()),
     ],
 )
 def test_a_monitor_of_format_1_goes_on(load):
@@ -96,24 +96,30 @@ def test_a_monitor_of_format_1_goes_on(load):
     assert monitor.quality().edges == 1
 
 
-def test_a_run_folder_of_format_1_resumes_and_makes_a_page():
+@pytest.mark.parametrize(
+    "load",
+    [
+        lambda: se.Monitor.load(STORED / "format-2" / "monitor"),
+        lambda: pickle.loads((STORED / "format-2" / "monitor.pickle").read_bytes()),
+    ],
+)
+def test_a_monitor_of_format_2_keeps_the_partition_that_its_events_led_to(load):
+    """A ring of twelve from time 0, which has many equally good partitions, and a pair from 5."""
+    monitor = load()
+    assert monitor.rule == se.Leiden(resolution=1.5)
+    found = {cluster.id: sorted(cluster.members) for cluster in monitor.clusters()}
+    assert found == {0: [2, 3, 4], 1: [8, 9, 10], 2: [5, 6, 7], 3: [0, 1, 11], 4: ["a", "b"]}
+    monitor.advance(10)
+    assert monitor.communities() == [{"a", "b"}]
+
+
+@pytest.mark.parametrize(("version", "rule"), [(1, "nearest"), (2, "leiden")])
+def test_a_stored_run_folder_resumes_and_makes_a_page(version, rule):
     """It was stopped after the first 60 rows, and has a report for every 5 of time."""
-    shutil.copytree(STORED, "copy")
-    flags = [
-        "--window",
-        10,
-        "--every",
-        5,
-        "--lateness",
-        2,
-        "--key",
-        "key",
-        "--confirm",
-        2,
-        "--format",
-        "jsonl",
-    ]
-    events = Path("copy/events.csv").read_text()
+    shutil.copytree(STORED / f"format-{version}", "copy")
+    flags = f"--rule {rule} --window 10 --every 5 --lateness 2 --key key --confirm 2".split()
+    flags += ["--format", "jsonl"]
+    events = (STORED / "format-1" / "events.csv").read_text()
     unbroken = streameval_command("run", "-", *flags, stdin=events).stdout
     done = streameval_command("run", "-", *flags, "--out", "copy/run", "--resume", stdin=events)
     assert 0 < len(done.stdout) < len(unbroken)

@@ -126,10 +126,11 @@ def test_each_key_gets_the_reports_that_it_would_get_alone():
 @pytest.mark.parametrize(
     "schedule", [{"every": 7}, {"every": 7, "lateness": 4}, {"every_events": 9, "lateness": 4}]
 )
-def test_batches_and_snapshots_change_no_report(schedule):
+@pytest.mark.parametrize("rule", [se.Nearest(), se.Leiden()], ids=str)
+def test_batches_and_snapshots_change_no_report(schedule, rule):
     rng = random.Random(1)
     steady, restarted = (
-        se.KeyedOperator(se.Monitor(window=30, confirm=2), **schedule) for _ in "ab"
+        se.KeyedOperator(se.Monitor(rule, window=30, confirm=2), **schedule) for _ in "ab"
     )
     rows = [(time + rng.randrange(7), *rest) for time, *rest in contacts(900)]
     for start in range(0, len(rows), 30):

@@ -10,12 +10,13 @@ from streameval import measures
 from streameval.errors import SettingError
 from streameval.measures.cuts import bottleneck_of, least_of
 from streameval.measures.inputs import Graph, adjacency_of, induced
+from streameval.measures.perturbation import Perturber
 from streameval.measures.reliability import disconnection_of
 from streameval.monitor import Monitor
 from streameval.results import Agreement
-from streameval.rules import Given, is_directed
+from streameval.rules import Given, Leiden, is_directed
 
-BASELINES = ("louvain", "girvan-newman")
+BASELINES = ("leiden", "louvain", "girvan-newman")
 
 # networkx takes about a microsecond for each vertex and edge, and again for each edge removed.
 _MOST_BETWEENNESS_WORK = 10**9
@@ -45,12 +46,16 @@ def evaluation_of(
     clusters = monitor.clusters()
     stabilities = {}
     if not isinstance(monitor.rule, Given):  # labels do not depend on edges
-        stabilities = measures.stability(
+        perturber = Perturber(
             monitor.to_networkx(directed=is_directed(monitor.rule)),
             monitor.rule,
+            "weight",
+            weighted=weight is not None,
             drop=sampling.drop,
-            trials=sampling.stability_trials,
             seed=sampling.seed,
+        )
+        stabilities = perturber.stability(
+            [cluster.members for cluster in clusters], sampling.stability_trials
         )
     rows: list[dict[str, Any]] = []
     bottlenecks = []
@@ -98,7 +103,7 @@ def evaluation_of(
 def baseline_partition(
     name: str, graph: Graph, weight: str | None, seed: int
 ) -> Mapping[Hashable, int]:
-    """Return networkx's clusters. Of Girvan and Newman's levels, it is the most modular."""
+    """Return a baseline's clusters. Of Girvan and Newman's levels, it is the most modular."""
     from networkx import community
 
     heaviest = max((data["weight"] for *_, data in graph.edges.data()), default=1)
@@ -106,7 +111,9 @@ def baseline_partition(
     for *_, data in graph.edges.data():
         data["weight"] /= heaviest  # networkx squares the total, which could overflow
     parts: Any = [{vertex} for vertex in graph]
-    if graph.number_of_edges() and name == "louvain":
+    if name == "leiden":
+        parts = Monitor.from_networkx(graph, Leiden(), weight).communities()
+    elif graph.number_of_edges() and name == "louvain":
         parts = community.louvain_communities(graph, weight=weight, seed=seed)
     elif graph.number_of_edges():
         import networkx as nx

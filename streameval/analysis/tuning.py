@@ -8,19 +8,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from streameval.batch import Batch
 from streameval.monitor import Monitor
 from streameval.results import Report
-from streameval.rules import DenGraph, Given, Nearest, Rule, Scan
+from streameval.rules import RULES, Given, Nearest, Rule
+from streameval.rules.traits import Survey
 from streameval.stream.loop import Loop
 from streameval.stream.schedule import Schedule
 
-_NEAREST_KS = (2, 3, 4, 5, 6, 8, 10, 14, 20, 30)
-_CORE_SIZES = (2, 3, 5)
-_SIMILARITY_QUANTILES = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85)
-_WEIGHT_QUANTILES = (0, 0.5, 0.7, 0.8, 0.9, 0.95)
 _VERTICES_SAMPLED = 2000
 _VERTICES_PER_REPORT = 20
 _EDGES_PER_VERTEX = 10
@@ -60,28 +55,10 @@ class Search:
 
     def candidates(self) -> list[Rule]:
         """Return rules whose thresholds lie among the graph's degrees, similarities and weights."""
-        degrees, cosines, weights = self._sample()
-        if not weights:
+        survey = self._survey()
+        if not survey.weights:
             return [Nearest()]
-        usual_degree = max(np.quantile(degrees, 0.9), Nearest().k)
-        ks = [k for k in _NEAREST_KS if k <= usual_degree]
-        epsilons = {round(float(np.quantile(cosines, q)), 2) for q in _SIMILARITY_QUANTILES}
-        thresholds = {
-            float(f"{np.quantile(weights, q, method='lower'):.2g}") for q in _WEIGHT_QUANTILES
-        }
-        shapes = [(size, attach) for size in _CORE_SIZES for attach in (False, True)]
-        rules: list[Rule] = [Nearest(), *(Nearest(k=k) for k in ks)]
-        rules += [Nearest(k=k, min_neighbors=k // 2 + 1) for k in ks]
-        rules += [
-            Scan(epsilon=epsilon, min_neighbors=size, attach=attach)
-            for epsilon in sorted(epsilons | {Scan().epsilon})
-            for size, attach in shapes
-        ]
-        rules += [
-            DenGraph(min_weight=threshold, min_neighbors=size, attach=attach)
-            for threshold in sorted(thresholds)
-            for size, attach in shapes
-        ]
+        rules = (rule for traits in RULES.values() for rule in traits.candidates(survey))
         return list(dict.fromkeys(rules))
 
     def trial(self, rule: Rule, *, first: bool) -> Trial:
@@ -98,7 +75,7 @@ class Search:
         means |= {name: total / count for name, (total, count) in sums.items() if count}
         return Trial(rule, **means)
 
-    def _sample(self) -> tuple[list[int], list[float], list[float]]:
+    def _survey(self) -> Survey:
         """Return some degrees, cosines and weights from the graph at each report."""
         rng = random.Random(0)
         monitor = Monitor(Given({}), **self._settings)
@@ -117,7 +94,7 @@ class Search:
                     common = len(set(around).intersection(others))
                     cosines.append((common + 2) / math.sqrt((len(around) + 1) * (len(others) + 1)))
                     weights.append(monitor.weight(u, v))
-        return degrees, cosines, weights
+        return Survey(degrees, cosines, weights)
 
 
 def pareto_front(trials: Sequence[Trial]) -> list[Trial]:

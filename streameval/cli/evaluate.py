@@ -33,7 +33,7 @@ from streameval.io.source import TableSource
 from streameval.io.writers import number_text, printable
 from streameval.measures.inputs import Cover
 from streameval.monitor import Monitor
-from streameval.rules import Given
+from streameval.rules import Given, traits_of
 from streameval.stream.loop import Loop
 from streameval.stream.running import check_times
 from streameval.stream.schedule import Schedule
@@ -62,7 +62,7 @@ def evaluate(
     watch: WatchOptions,
     against: Annotated[
         list[str] | None,
-        option("Evaluation", "Baselines: louvain, girvan-newman, or partition files.", "A,B"),
+        option("Evaluation", "Baselines: leiden, louvain, girvan-newman, partition files.", "A,B"),
     ] = None,
     risk: Annotated[
         float, option("Evaluation", "The chance of disconnection in resilience (0.1).", "P")
@@ -83,7 +83,7 @@ def evaluate(
     settings = scope.settings() | watch.settings(options)
     monitor = Monitor(clusters.build(options), **settings)
     names = [name.strip() for entry in against or () for name in entry.split(",") if name.strip()]
-    partitions = {name: _read_baseline(name, options) for name in names if name not in BASELINES}
+    partitions = {name: _read_baseline(name, options) for name in names if _is_file(name)}
     source = TableSource(graph, options)
     say(source.layout)
     check_times(source, monitor, Schedule())
@@ -94,7 +94,7 @@ def evaluate(
             Cover(monitor.rule.partition, dict.fromkeys(monitor._inspector.vertices()))  # warns
         for name in names:
             check_baseline(name, report.nodes, report.edges)
-        own = str(clusters.partition or type(monitor.rule).__name__.lower())
+        own = str(clusters.partition or traits_of(monitor.rule).name)
         main = evaluation_of(
             monitor, sampling, lambda done, total: advance("clusters", done, total)
         )
@@ -109,6 +109,11 @@ def evaluate(
     else:
         print(printable(f"{source.name}, clustered by {rule_flags(monitor.rule)}"))
         print(_page([(own, main), *baselines.items()], sampling, max(top, 0)))
+
+
+def _is_file(name: str) -> bool:
+    """Scripts that name a partition file `leiden` are older than that baseline."""
+    return name not in BASELINES or (name == "leiden" and Path(name).is_file())
 
 
 def _read_baseline(name: str, reading: Reading) -> Mapping[Hashable, Hashable]:

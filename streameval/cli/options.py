@@ -1,7 +1,9 @@
 """The options that commands share, in groups."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, make_dataclass
 from enum import StrEnum
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +13,8 @@ from streameval.errors import SettingError
 from streameval.files import read_constraints
 from streameval.io.labels import read_attributes, read_labels, with_numbers
 from streameval.io.options import Reading
-from streameval.rules import RULES, Given, Rule, rule_named
+from streameval.rules import RULES, SETTINGS, Given, Rule, rule_named, traits_of
+from streameval.rules.traits import Setting
 from streameval.stream.schedule import Schedule
 
 RuleName = StrEnum("RuleName", list(RULES))  # type: ignore[misc]
@@ -77,49 +80,37 @@ class InputOptions:
         return Reading.of(asdict(self))
 
 
-@dataclass
-class RuleOptions:
-    """What makes a cluster."""
+def _rule_option(name: str, setting: Setting) -> tuple[str, Any, None]:
+    kind = {Fraction: float, Mapping: Path}.get(setting.kind, setting.kind)
+    declared = option("Clusters", setting.text, setting.metavar, setting.flag)
+    return name, Annotated[(kind if isinstance(kind, type) else str) | None, declared], None
 
-    rule: Annotated[RuleName | None, option("Clusters", "The rule; nearest by default.")] = None
-    k: Annotated[
-        int | None, option("Clusters", "nearest: the edges that a vertex accepts (6).", "N", "--k")
-    ] = None
-    min_neighbors: Annotated[
-        int | None,
-        option("Clusters", "Close edges of a core (nearest: k-1, dengraph: 3, scan: 2).", "N"),
-    ] = None
-    min_weight: Annotated[
-        float | None, option("Clusters", "dengraph: the weight of a close edge (1).", "W")
-    ] = None
-    mutual: Annotated[
-        bool | None, option("Clusters", "dengraph: need it in each direction.", flag="--mutual")
-    ] = None
-    epsilon: Annotated[
-        float | None, option("Clusters", "scan: the similarity of a close edge (0.5).", "E")
-    ] = None
-    similarity: Annotated[
-        str | None, option("Clusters", "scan: the measure of it (cosine).", "cosine|jaccard")
-    ] = None
-    attach: Annotated[
-        bool | None,
-        option("Clusters", "Let other vertices join their neighbours (on under nearest)."),
-    ] = None
-    partition: Annotated[
-        Path | None, option("Clusters", "given: a file of vertices and their clusters.", "FILE")
-    ] = None
+
+_RuleSettings: Any = make_dataclass(
+    "_RuleSettings",
+    [
+        _rule_option("rule", Setting(RuleName, "The rule; nearest by default.")),
+        *(_rule_option(name, setting) for name, setting in SETTINGS.items()),
+    ],
+)
+
+
+class RuleOptions(_RuleSettings):  # type: ignore[misc]
+    """What makes a cluster."""
 
     def build(self, reading: Reading) -> Rule:
         """Return the rule, refusing options that belong to another."""
-        settings = {name: value for name, value in asdict(self).items() if value is not None}
-        if self.partition is not None:
-            settings["partition"] = read_labels(self.partition, reading)
+        settings: dict[str, Any] = {
+            name: read_labels(value, reading) if isinstance(value, Path) else value
+            for name, value in vars(self).items()
+            if value is not None
+        }
         return rule_named(settings.pop("rule", None), settings)
 
 
 def rule_flags(rule: Rule) -> str:
     """Return the options that choose a rule."""
-    flags = [f"--rule {type(rule).__name__.lower()}"]
+    flags = [f"--rule {traits_of(rule).name}"]
     for name, value in () if isinstance(rule, Given) else asdict(rule).items():
         flag = name.replace("_", "-")
         if name == "attach":

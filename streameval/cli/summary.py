@@ -6,41 +6,40 @@ from streameval.monitor import Monitor
 from streameval.operations.job import Job
 from streameval.operations.outlet import Outlet
 from streameval.results import Report
-from streameval.rules import DenGraph, Given, Nearest, Rule, Scan
+from streameval.rules import Rule, traits_of
 from streameval.values import counted
 
 _NEARLY_ALL = 0.9
+# A density rule fits badly if it leaves more noise than this, or reaches less modularity.
+_MUCH_NOISE = 0.5
+_WEAK_MODULARITY = 0.3
+_TRY_LEIDEN = "For a large or diffuse network, try --rule leiden."
 _SKIPS = {
     "self_loop": "self-loop",
     "zero_weight": "zero weight",
     "absent": "removal of something absent",
     "bad_row": "bad row",
 }
-_ADVICE = {
-    Nearest: "This rule needs triangles: try a longer --window, a lower --k, or --rule dengraph",
-    DenGraph: "Try a lower --min-weight or --min-neighbors, or a longer --window",
-    Scan: "Try a lower --epsilon or --min-neighbors, or --rule nearest",
-    Given: "See that --partition spells the vertices as the source does",
-}
 
 
 class Summary(Outlet):
-    """Notes how much of the graph was noise in the reports."""
+    """Notes how well the rule has fitted the graph in the reports."""
 
     def __init__(self, rule: Rule) -> None:
-        self._advice = _ADVICE[type(rule)]
+        self._traits = traits_of(rule)
         self._vertices = 0
-        self._noise = 0.0
+        self._noise = self._modularity = 0.0
         self._unscored = 0
 
     def send(self, report: Report, monitor: Monitor, number: int) -> None:  # noqa: ARG002
         """Take account of a report."""
         self._vertices += report.nodes
         self._noise += report.nodes * (report.noise_ratio or 0)
+        self._modularity += report.nodes * (report.modularity or 0)
         self._unscored += report.nodes - report.agreement.scored if report.agreement else 0
 
     def text(self, job: Job, new_rows: int, seconds: float, *, stopped: bool) -> str:
-        """Return the summary, with a hint if nearly everything was noise."""
+        """Return the summary, with a hint if the rule has fitted badly."""
         rows, late, skipped = job.totals()
         keys = [key for key in job.operator.keys() if key is not None]  # noqa: SIM118
         causes = ", ".join(f"{_SKIPS[cause]}: {count:,}" for cause, count in skipped.most_common())
@@ -56,7 +55,16 @@ class Summary(Outlet):
         if self._unscored:
             share = self._unscored / self._vertices
             text += f"\nAgreement leaves out {share:.1%} of the vertices, which have no true group."
-        if self._noise > _NEARLY_ALL * self._vertices:
-            share = self._noise / self._vertices
-            text += f"\nHint: {share:.0%} of the vertices were noise. {self._advice}."
-        return text
+        return f"{text}\nHint: {hint}" if self._vertices and (hint := self._hint()) else text
+
+    def _hint(self) -> str:
+        noise, modularity = self._noise / self._vertices, self._modularity / self._vertices
+        fits_badly = noise > _MUCH_NOISE or modularity < _WEAK_MODULARITY
+        suits_leiden = self._traits.by_density and fits_badly
+        if noise > _NEARLY_ALL:
+            found = f"{noise:.0%} of the vertices were noise. {self._traits.advice}."
+        elif suits_leiden:
+            found = f"modularity averaged {modularity:z.2f}, with {noise:.0%} noise."
+        else:
+            return ""
+        return f"{found} {_TRY_LEIDEN}" if suits_leiden else found

@@ -10,7 +10,7 @@ from __future__ import annotations
 from streameval.engine.ledger import Ledger
 from streameval.engine.maxtree import MaxTree
 from streameval.engine.pipeline import Pipeline
-from streameval.rules import WEIGHT_TOLERANCE
+from streameval.values import WEIGHT_TOLERANCE
 
 # The unit climbs from 2**-64 to 1 and is then set back, so no stored weight can overflow. By then
 # an edge of ordinary weight has been renewed or forgotten, which pays for rebasing it.
@@ -40,6 +40,7 @@ class Ageing(Ledger):
         self._pipeline.version += 1
         while -self._lightest.top() < self._forget_below * self._graph.unit:
             self._remove_edge(self._lightest.top_index(), time)
+        self._pipeline.conclude(1.0)
 
     def _unit_at(self, time: float) -> float:
         unit: float = _FIRST_UNIT * 2.0 ** ((time - self.era_start) / self._half_life)
@@ -65,3 +66,4 @@ class Ageing(Ledger):
             for account in range(self._account(2 * edge), self._account(2 * edge + 1) + 1):
                 self._accounts.reset(account, self._accounts.value[account] * factor)
             self._commit(edge, before)
+        self._pipeline.conclude(factor)

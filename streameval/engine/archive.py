@@ -1,7 +1,7 @@
 """The graph and its clock as flat data, and back.
 
-Only what the events have put in is kept. Clusters and sums follow from it exactly, so saved state
-depends on no detail of the engine.
+Only what the events have put in is kept, and under `Leiden` the partition that they have led to.
+Clusters and sums follow from that exactly.
 """
 
 from __future__ import annotations
@@ -35,6 +35,7 @@ def graph_state(pipeline: Pipeline, ledger: Ledger) -> dict[str, Any]:
         "targets": places[ends[halves ^ 1]],
         "amounts": amounts,
         "times": times,
+        "partition": pipeline.closeness.state(places),
     }
 
 
@@ -58,6 +59,7 @@ def restore_graph(
     for row in range(len(amounts)):
         time = times[row] if windowed else ledger.clock
         ledger.credit(keys[sources[row]], keys[targets[row]], amounts[row], time)
+    pipeline.closeness.restore(state.get("partition"))  # which format 1 lacks
 
 
 def _check(state: Mapping[str, Any], vertices: int, windowed: bool) -> None:

@@ -11,10 +11,14 @@ cdef class Closeness:
     cdef Cores _cores
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
+    cdef void prefetch(self, int vertex) noexcept
     cdef void linked(self, int edge) noexcept
-    cdef void reweighed(self, int edge)
+    cdef void reweighed(self, int edge, double before)
     cdef void unlinking(self, int edge)
+    cdef void conclude(self, double rescaled)
     cdef void settle(self)
+    cdef object state(self, places)
+    cdef void restore(self, state)
 
 
 cdef class ByWeight(Closeness):
@@ -23,6 +27,6 @@ cdef class ByWeight(Closeness):
     cdef MaxTree _fading
 
     @cython.locals(close=cython.bint)
-    cdef void reweighed(self, int edge)
+    cdef void reweighed(self, int edge, double before)
     cdef void unlinking(self, int edge)
     cdef void settle(self)

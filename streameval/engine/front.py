@@ -376,6 +376,7 @@ class Front:
             self._skip("zero_weight")
         elif not expired and not self._dispatch(op, u, v, weight, time):
             self._skip("absent")
+        self._pipeline.conclude(1.0)
 
     def _dispatch(self, op: int, u: Hashable, v: Hashable, weight: float, time: float) -> bool:
         ledger = self._ledger

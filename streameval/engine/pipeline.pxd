@@ -4,6 +4,7 @@ from streameval.engine.closeness cimport ByWeight, Closeness
 from streameval.engine.cores cimport Cores, GivenCores
 from streameval.engine.forest cimport Forest
 from streameval.engine.graph cimport Graph
+from streameval.engine.leiden.stage cimport ByModularity
 from streameval.engine.membership cimport Membership
 from streameval.engine.nearest cimport ByRank
 from streameval.engine.roster cimport Roster
@@ -19,7 +20,7 @@ cdef class Pipeline:
     cdef Vertices vertices
     cdef Graph graph
     cdef ExactSums arcs
-    cdef Closeness _closeness
+    cdef Closeness closeness
     cdef Cores cores
     cdef Membership membership
     cdef Roster roster
@@ -33,6 +34,7 @@ cdef class Pipeline:
     cdef int find(self, source, target) except -2
     cdef int connect(self, source, target) except -1
     cdef void reweighed(self, int edge, double before)
+    cdef void conclude(self, double rescaled)
     cdef void settle(self)
     cdef inline int _find(self, int u, int v) noexcept
     cdef void _unlink(self, int edge)

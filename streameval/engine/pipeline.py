@@ -12,6 +12,7 @@ from streameval.engine.closeness import ByWeight, Closeness
 from streameval.engine.cores import Cores, GivenCores
 from streameval.engine.forest import Forest
 from streameval.engine.graph import Graph
+from streameval.engine.leiden.stage import ByModularity
 from streameval.engine.membership import Membership
 from streameval.engine.nearest import ByRank
 from streameval.engine.roster import Roster
@@ -20,7 +21,7 @@ from streameval.engine.sums import ExactSums
 from streameval.engine.tallies import Tallies
 from streameval.engine.triangles import Triangles
 from streameval.engine.vertices import Vertices
-from streameval.rules import DenGraph, Given, Nearest, Rule
+from streameval.rules import DenGraph, Given, Leiden, Nearest, Rule
 from streameval.values import exact_decimal
 
 _FIRST_CAPACITY = 8
@@ -34,10 +35,10 @@ class Pipeline:
         self.graph = Graph()
         # The weight in each direction, by half, for the one rule that needs it.
         self.arcs = ExactSums() if isinstance(rule, DenGraph) and rule.mutual else None
-        self._choose_stages(rule, ageing)
         self.roster = Roster(self.graph, self.vertices)
         self.tallies = Tallies(self.graph, self.roster, weighted, max_weight)
-        attach = not isinstance(rule, Given) and rule.attach
+        self._choose_stages(rule, ageing)
+        attach = getattr(rule, "attach", False)
         self.membership = Membership(self.graph, self.cores, self.roster, self.tallies, attach)
         self.version = 0
         self._settled_version = 0
@@ -86,7 +87,7 @@ class Pipeline:
         if self.graph.edges.count == self._edge_capacity:
             self._reserve_edges(max(2 * self._edge_capacity, _FIRST_CAPACITY))
         edge = self.graph.link(u, v)
-        self._closeness.linked(edge)
+        self.closeness.linked(edge)
         self.membership.rewired(u, v, 1)
         return 2 * edge
 
@@ -95,15 +96,18 @@ class Pipeline:
         after = self.graph.weights.value[edge]
         self.tallies.reweigh(edge, before, after)
         self.version += 1
-        if after:
-            self._closeness.reweighed(edge)
-        else:
+        self.closeness.reweighed(edge, before)
+        if not after:
             self._unlink(edge)
+
+    def conclude(self, rescaled: float) -> None:
+        """End the changes of one moment. `rescaled` is a factor that they put on all weights."""
+        self.closeness.conclude(rescaled)
 
     def settle(self) -> None:
         """Bring clusters and measures up to date."""
         if self._settled_version != self.version:
-            self._closeness.settle()
+            self.closeness.settle()
             self.cores.settle()
             self.membership.settle()
             self.tallies.settle()
@@ -113,12 +117,14 @@ class Pipeline:
         self.graph.prefetch(u, v)
         self.graph.prefetch_end_of_block(u)
         self.graph.prefetch_end_of_block(v)
+        self.closeness.prefetch(u)
+        self.closeness.prefetch(v)
         return self.graph.find(u, v)
 
     def _unlink(self, edge: int) -> None:
         u = self.graph.half[2 * edge].vertex
         v = self.graph.half[2 * edge + 1].vertex
-        self._closeness.unlinking(edge)
+        self.closeness.unlinking(edge)
         if self.graph.is_close(edge):
             self.cores.flip(edge, False)
         self.graph.unlink(edge)
@@ -129,27 +135,32 @@ class Pipeline:
     def _choose_stages(self, rule: Rule, ageing: bool) -> None:
         graph = self.graph
         self.cores: Cores
-        self._closeness: Closeness
+        self.closeness: Closeness
         if isinstance(rule, Given):
             self.cores = GivenCores(graph, self.vertices, rule.partition)
-            self._closeness = Closeness(graph, self.cores)
+            self.closeness = Closeness(graph, self.cores)
         elif isinstance(rule, DenGraph):
             self.cores = Forest(graph, self.vertices, rule.min_neighbors, None)
-            self._closeness = ByWeight(graph, self.cores, float(rule.min_weight), self.arcs, ageing)
+            self.closeness = ByWeight(graph, self.cores, float(rule.min_weight), self.arcs, ageing)
+        elif isinstance(rule, Leiden):
+            self.cores = Forest(graph, self.vertices, 1, None)
+            self.closeness = ByModularity(
+                graph, self.cores, self.vertices, self.tallies, float(rule.resolution)
+            )
         elif isinstance(rule, Nearest):
             triangles = Triangles(graph)
             self.cores = Forest(graph, self.vertices, rule.min_neighbors, triangles)
-            self._closeness = ByRank(graph, self.cores, triangles, rule.k, rule.min_neighbors)
+            self.closeness = ByRank(graph, self.cores, triangles, rule.k, rule.min_neighbors)
         else:
             epsilon = exact_decimal(rule.epsilon)
             cosine = rule.similarity == "cosine"
             self.cores = Forest(graph, self.vertices, rule.min_neighbors, None)
-            self._closeness = ByThreshold(graph, self.cores, Triangles(graph), epsilon, cosine)
+            self.closeness = ByThreshold(graph, self.cores, Triangles(graph), epsilon, cosine)
 
     def _reserve_vertices(self, capacity: int) -> None:
         self.vertices.reserve(capacity)
         self.graph.reserve_vertices(capacity)
-        self._closeness.reserve_vertices(capacity)
+        self.closeness.reserve_vertices(capacity)
         self.cores.reserve_vertices(capacity)
         self.membership.reserve_vertices(capacity)
         self.roster.reserve_vertices(capacity)

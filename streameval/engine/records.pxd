@@ -32,6 +32,17 @@ cdef struct Heap:
     double latest
 
 
+cdef struct Node:
+    long long first, last
+    double size, group_size
+    int founder, next_in_group, waits
+
+
+cdef struct Arc:
+    double weight
+    int target
+
+
 cdef extern from *:
     """
     #ifdef __GNUC__

@@ -92,6 +92,27 @@ class Heap(ctypes.Structure):
     latest: Double  # the time of the newest
 
 
+@_record
+class Node(ctypes.Structure):
+    """A vertex, or a group of them, in the review of a part."""
+
+    first: Int64  # its arcs
+    last: Int64
+    size: Double
+    group_size: Double  # that of the group which it founds
+    founder: Int32  # on the level below
+    next_in_group: Int32
+    waits: Int32
+
+
+@_record
+class Arc(ctypes.Structure):
+    """Weight from one node to another."""
+
+    weight: Double
+    target: Int32
+
+
 def vertices() -> Column[Vertex]:
     """Return an empty column of vertices."""
     return zeroed(Vertex, 0)
@@ -120,6 +141,16 @@ def contributions(size: int) -> Column[Contribution]:
 def heaps() -> Column[Heap]:
     """Return an empty column of heaps."""
     return zeroed(Heap, 0)
+
+
+def nodes() -> Column[Node]:
+    """Return an empty column of nodes."""
+    return zeroed(Node, 0)
+
+
+def arcs(size: int) -> Column[Arc]:
+    """Return a zeroed column of arcs."""
+    return zeroed(Arc, size)
 
 
 def prefetch(item: Any) -> None:

@@ -1,5 +1,6 @@
 cimport cython
 
+from streameval.engine.chains cimport Chains
 from streameval.engine.contingency cimport Contingency
 from streameval.engine.graph cimport Graph
 from streameval.engine.vertices cimport Vertices
@@ -10,7 +11,8 @@ cdef int _OUTSIDE
 
 @cython.final
 cdef class Roster:
-    cdef int[::1] size, _first, _next, _previous, _last_told
+    cdef int[::1] size, _last_told
+    cdef Chains _members
     cdef long long clusters, clustered, pairs_inside
     cdef Contingency contingency
     cdef Graph _graph

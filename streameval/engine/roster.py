@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from streameval.engine.chains import Chains
 from streameval.engine.columns import grown, ints32
 from streameval.engine.contingency import Contingency
 from streameval.engine.graph import Graph
@@ -25,9 +26,7 @@ class Roster:
         self.pairs_inside = 0
         self._graph = graph
         self._vertices = vertices
-        self._first = ints32()
-        self._next = ints32()
-        self._previous = ints32()
+        self._members = Chains()
         self._moved = Worklist()
         self._last_told = ints32()
         self._departures: list[tuple[Hashable, int, int]] = []
@@ -35,9 +34,8 @@ class Roster:
     def reserve_vertices(self, capacity: int) -> None:
         """Make room for `capacity` vertices."""
         self.size = grown(self.size, capacity + 1)
-        self._first = grown(self._first, capacity + 1, -1)
-        self._next = grown(self._next, capacity)
-        self._previous = grown(self._previous, capacity)
+        self._members.reserve_chains(capacity + 1)
+        self._members.reserve_items(capacity)
         self._moved.reserve(capacity)
         self._last_told = grown(self._last_told, capacity, _OUTSIDE)
         if self.contingency is not None:
@@ -107,37 +105,18 @@ class Roster:
 
     def members(self, cluster: int) -> list[int]:
         """Return the vertices of a cluster."""
-        members = []
-        vertex = self._first[cluster]
-        while vertex >= 0:
-            members.append(vertex)
-            vertex = self._next[vertex]
-        return members
+        return self._members.listed(cluster)
 
     def _join(self, vertex: int, cluster: int) -> None:
-        following = self._first[cluster]
-        self._first[cluster] = vertex
-        self._previous[vertex] = -1
-        self._next[vertex] = following
-        if following >= 0:
-            self._previous[following] = vertex
-        else:
-            self.clusters += 1
+        self._members.append(cluster, vertex)
+        self.clusters += self.size[cluster] == 0
         self.pairs_inside += self.size[cluster]
         self.size[cluster] += 1
         self.clustered += 1
 
     def _leave(self, vertex: int, cluster: int) -> None:
-        preceding = self._previous[vertex]
-        following = self._next[vertex]
-        if preceding >= 0:
-            self._next[preceding] = following
-        else:
-            self._first[cluster] = following
-        if following >= 0:
-            self._previous[following] = preceding
+        self._members.remove(cluster, vertex)
         self.clustered -= 1
         self.size[cluster] -= 1
         self.pairs_inside -= self.size[cluster]
-        if not self.size[cluster]:
-            self.clusters -= 1
+        self.clusters -= self.size[cluster] == 0

@@ -66,6 +66,7 @@ class Rows:
         for end in range(ends):
             graph.prefetch_end_of_block(self._ends[end])
             pipeline.tallies.prefetch(self._ends[end])
+            pipeline.closeness.prefetch(self._ends[end])
         for end in range(0, ends, 2):
             edge = graph.prefetch_edge(self._ends[end], self._ends[end + 1])
             if edge >= 0:

@@ -53,6 +53,11 @@ class ExactSums:
         else:
             self.value[cell] = before + amount
 
+    def exchange(self, cell: int, before: float, after: float) -> None:
+        """Take one amount out, and add another."""
+        self.add(cell, -before)
+        self.add(cell, after)
+
     def reset(self, cell: int, amount: float) -> None:
         """Replace a sum by one amount."""
         self.value[cell] = amount

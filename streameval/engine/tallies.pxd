@@ -17,7 +17,7 @@ cdef int _kind(int cluster, int other) noexcept
 cdef class Tallies:
     cdef Graph _graph
     cdef Roster _roster
-    cdef bint _weighted
+    cdef bint weighted
     cdef double _max_weight
     cdef MaxTree _heavier
     cdef ExactSums _totals, _lone_volume, _weights
@@ -25,11 +25,12 @@ cdef class Tallies:
     cdef long long[::1] edges_inside
     cdef double[::1] _volume, _clustered_volume, _bundle_weight
     cdef int[::1] _bundle_edges, _bundled
-    cdef long long _uneven
+    cdef long long uneven
     cdef Worklist _stale, changed
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
     cdef void prefetch(self, int vertex) noexcept
+    cdef double counted(self, double weight) noexcept
     cdef void reweigh(self, int edge, double before, double after)
     @cython.locals(bundles=cython.int)
     cdef void move(self, int vertex, int cluster)

@@ -33,14 +33,14 @@ class Tallies:
     def __init__(self, graph: Graph, roster: Roster, weighted: bool, max_weight: float) -> None:
         self._graph = graph
         self._roster = roster
-        self._weighted = weighted
+        self.weighted = weighted
         self._max_weight = max_weight
         self._heavier = MaxTree()  # only the edges that outweigh max_weight
         self._totals = ExactSums(_KINDS)
         self._squares = SquareSum()
         self._clustered_squares = SquareSum()
         self._lone_volume = ExactSums()
-        self._uneven = 0  # edges that count for other than 1; without any, no weight need be read
+        self.uneven = 0  # edges that count for other than 1; without any, no weight need be read
         # by cluster
         self.edges_inside = ints64()
         self._weights = ExactSums()
@@ -61,19 +61,21 @@ class Tallies:
         """Start to fetch what an edge at a vertex changes."""
         records.prefetch(self._lone_volume.value[vertex])
 
+    def counted(self, weight: float) -> float:
+        """Return what an edge of some weight counts for in the measures."""
+        return weight if self.weighted or not weight else 1.0
+
     def reweigh(self, edge: int, before: float, after: float) -> None:
         """Take account of an edge's new weight; a weight of zero means that there is no edge."""
         graph = self._graph
-        if not self._weighted:
-            before = 1.0 if before else 0.0
-            after = 1.0 if after else 0.0
-        elif after > self._max_weight * graph.unit:
+        before, after = self.counted(before), self.counted(after)
+        if self.weighted and after > self._max_weight * graph.unit:
             self._heavier.put(edge, after)
         elif self._heavier.top() > 0:
             self._heavier.discard(edge)
         if before == after:
             return
-        self._uneven += (after not in (0, 1)) - (before not in (0, 1))
+        self.uneven += (after not in (0, 1)) - (before not in (0, 1))
         u = graph.half[2 * edge].vertex
         v = graph.half[2 * edge + 1].vertex
         cluster = graph.vertex[u].cluster
@@ -96,14 +98,14 @@ class Tallies:
             self.changed.push(cluster)
         first = graph.vertex[vertex].start
         last = first + graph.vertex[vertex].degree
-        for slot in range(first, last if self._uneven else first):
+        for slot in range(first, last if self.uneven else first):
             records.prefetch(graph.weights.value[graph.slot[slot].half >> 1])
         # The edges to one cluster are booked together, for as long as their sum is exact.
         bundles = 0
         for slot in range(first, last):
             other = graph.vertex[graph.slot[slot].neighbor].cluster
             held = self._bundle_weight[other + 1]
-            weight = graph.weights.value[graph.slot[slot].half >> 1] if self._uneven else 1.0
+            weight = graph.weights.value[graph.slot[slot].half >> 1] if self.uneven else 1.0
             self._bundled[bundles] = other
             bundles += held == 0
             if held + weight - weight != held or held + weight - held != weight:
@@ -142,13 +144,13 @@ class Tallies:
         """Return the share of pairs, among two or more vertices, that the clusters get right."""
         pairs = vertices * (vertices - 1) // 2
         balance = 2 * self._totals.value[_INSIDE] - self._total(whole)
-        if self._weighted and balance:
+        if self.weighted and balance:
             balance /= max(self._max_weight * self._graph.unit, self._heavier.top())
         return (balance + (pairs - self._roster.pairs_inside)) / pairs
 
     def volume(self, cluster: int) -> float:
         """Return the sum of the weighted degrees of a cluster's members."""
-        return self._volume[cluster] / (self._graph.unit if self._weighted else 1.0)
+        return self._volume[cluster] / (self._graph.unit if self.weighted else 1.0)
 
     def conductance(self, cluster: int) -> float:
         """Return the weight that leaves a cluster, over the lesser volume of the two sides."""

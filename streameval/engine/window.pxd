@@ -6,7 +6,7 @@ from streameval.engine.maxtree cimport MaxTree
 from streameval.engine.pipeline cimport Pipeline
 from streameval.engine.worklist cimport IdPool
 
-cdef double _FLOAT_ERROR, _EXACT_FLOATS, _NOTHING
+cdef double _FLOAT_ERROR, _EXACT_FLOATS, _NEVER
 cdef int _SENTINEL, _NOT_QUEUED, _EXPIRIES_AHEAD
 
 cdef bint _is_whole(double number) noexcept
@@ -23,6 +23,7 @@ cdef class Window(Ledger):
     cdef void advance(self, double time)
     cdef bint has_expired(self, double time) except -1
     cdef void prefetch(self, int edge) noexcept
+    cdef inline double _oldest_time(self) noexcept
     cdef inline void _prefetch_expiries(self) noexcept
     cdef inline void _expire(self, int entry)
     cdef int _open(self, source, target) except -1

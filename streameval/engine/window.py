@@ -24,7 +24,7 @@ _EXACT_FLOATS = 2.0**53
 # Contribution 0 stands for none, and joins the two ends of the queue.
 _SENTINEL = 0
 _NOT_QUEUED = -1
-_NOTHING = -inf
+_NEVER = inf
 _EXPIRIES_AHEAD = 16
 
 
@@ -40,6 +40,7 @@ class Window(Ledger):
         self._width = width
         self._heap = records.heaps()
         self._entry = records.contributions(1)
+        self._entry[_SENTINEL].time = _NEVER
         self._ids = IdPool()
         self._ids.take()
         self._late = MaxTree()  # negated times: the oldest is on top
@@ -48,13 +49,16 @@ class Window(Ledger):
     def advance(self, time: float) -> None:
         """Move the clock forward, and take out the contributions that leave the window."""
         self.clock = time
-        while self._entry[_SENTINEL].later and self.has_expired(
-            self._entry[self._entry[_SENTINEL].later].time
-        ):
-            self._prefetch_expiries()
-            self._expire(self._entry[_SENTINEL].later)
-        while self._late.top() > _NOTHING and self.has_expired(-self._late.top()):
-            self._expire(self._late.top_index())
+        oldest = self._oldest_time()
+        while oldest < _NEVER and self.has_expired(oldest):
+            while self._entry[self._entry[_SENTINEL].later].time == oldest:
+                self._prefetch_expiries()
+                self._expire(self._entry[_SENTINEL].later)
+            while -self._late.top() == oldest:
+                self._expire(self._late.top_index())
+            # Each time is a moment of its own, however far the clock has leapt.
+            self._pipeline.conclude(1.0)
+            oldest = self._oldest_time()
 
     def has_expired(self, time: float) -> bool:
         """Say whether a time is a window's width old, reading times as the decimals typed."""
@@ -72,6 +76,9 @@ class Window(Ledger):
     def prefetch(self, edge: int) -> None:
         """Start to fetch what a contribution to an edge changes."""
         records.prefetch(self._heap[self._account(2 * edge)])
+
+    def _oldest_time(self) -> float:
+        return min(self._entry[self._entry[_SENTINEL].later].time, -self._late.top())
 
     def _prefetch_expiries(self) -> None:
         """Now and then, start to fetch what the next expiries will change."""

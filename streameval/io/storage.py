@@ -16,7 +16,7 @@ import numpy as np
 from streameval.errors import InputError, StreamEvalError
 from streameval.values import shown
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MAGIC = b"\x89streameval\n"
 _PREFIX = struct.Struct("<12sIQ")  # magic, version, length of the JSON

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from streameval.errors import EventError, InputError, warn
 from streameval.events import Op, read_weight
 from streameval.results import Cluster
-from streameval.rules import checked_label
-from streameval.values import counted, shown
+from streameval.values import checked_label, counted, shown
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import statistics
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from streameval.batch import batch_of_graph
 from streameval.engine.front import Front
@@ -53,39 +54,61 @@ def stability(
     >>> list(found.values())
     [Estimate(mean=1.0, error=0.0)]
     """
-    share = as_float(drop)
-    if share is None or not 0 <= share <= 1:
-        raise SettingError(f"drop must be a share from 0 to 1, not {shown(drop)}")
-    rule = checked_rule(rule)
-    rng = np.random.default_rng(count_setting("seed", seed, least=0))
-    whole = batch_of_graph(graph, weight, None, directed=is_directed(rule))
-    pairs: dict[frozenset[Hashable], int] = {}
-    edge_of = np.array(
-        [
-            pairs.setdefault(frozenset((u, v)), len(pairs)) if op == Op.ADD and u != v else -1
-            for op, u, v in zip(whole.ops, whole.sources, whole.targets, strict=True)
-        ]
-    )
+    perturber = Perturber(graph, checked_rule(rule), weight, weighted=True, drop=drop, seed=seed)
+    return perturber.stability(perturber.clusters_without([]), trials)
 
-    def clusters_without(edges: int) -> list[list[Hashable]]:
-        engine = Front(rule, None, None, 0.0, True, 1.0)
-        engine._apply_checked(whole[~np.isin(edge_of, rng.permutation(len(pairs))[:edges])])
+
+class Perturber:
+    """Clusters a graph again and again, each time without some of its edges."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        rule: Rule,
+        weight: str | None,
+        *,
+        weighted: bool,
+        drop: float,
+        seed: int,
+    ) -> None:
+        share = as_float(drop)
+        if share is None or not 0 <= share <= 1:
+            raise SettingError(f"drop must be a share from 0 to 1, not {shown(drop)}")
+        self._rule, self._weighted = rule, weighted
+        self._rng = np.random.default_rng(count_setting("seed", seed, least=0))
+        self._whole = whole = batch_of_graph(graph, weight, None, directed=is_directed(rule))
+        pairs: dict[frozenset[Hashable], int] = {}
+        self._edge_of = np.array(
+            [
+                pairs.setdefault(frozenset((u, v)), len(pairs)) if op == Op.ADD and u != v else -1
+                for op, u, v in zip(whole.ops, whole.sources, whole.targets, strict=True)
+            ]
+        )
+        self._edges, self._dropped = len(pairs), round(share * len(pairs))
+        self._rng.permutation(self._edges)  # a seed's trials start with its second order
+
+    def clusters_without(self, edges: ArrayLike) -> list[list[Hashable]]:
+        """Return the clusters that are left without some edges, given by their numbers."""
+        engine = Front(self._rule, None, None, 0.0, self._weighted, 1.0)
+        engine._apply_checked(self._whole[~np.isin(self._edge_of, edges)])
         return [engine._inspector.members(cluster) for cluster in engine._inspector.clusters()]
 
-    clusters = clusters_without(0)
-    scores = [
-        _best_matches(clusters, clusters_without(round(share * len(pairs))))
-        for _ in range(count_setting("trials", trials, least=2))
-    ]
-    return {
-        frozenset(members): Estimate(
-            statistics.fmean(own), statistics.stdev(own) / math.sqrt(trials)
-        )
-        for members, own in zip(clusters, zip(*scores, strict=True), strict=True)
-    }
+    def stability(
+        self, clusters: Sequence[Collection[Hashable]], trials: int
+    ) -> dict[frozenset[Hashable], Estimate]:
+        """Return how well each of some clusters is found again."""
+        trials = count_setting("trials", trials, least=2)
+        dropped = (self._rng.permutation(self._edges)[: self._dropped] for _ in range(trials))
+        scores = [_best_matches(clusters, self.clusters_without(edges)) for edges in dropped]
+        return {
+            frozenset(members): Estimate(
+                statistics.fmean(own), statistics.stdev(own) / math.sqrt(trials)
+            )
+            for members, own in zip(clusters, zip(*scores, strict=True), strict=True)
+        }
 
 
-def _best_matches(old: list[list[Hashable]], new: list[list[Hashable]]) -> list[float]:
+def _best_matches(old: Sequence[Collection[Hashable]], new: list[list[Hashable]]) -> list[float]:
     index_of = {vertex: index for index, members in enumerate(new) for vertex in members}
     scores = []
     for members in old:

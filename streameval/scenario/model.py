@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from fractions import Fraction
 from math import comb
 from typing import Annotated, Any, Literal, Self
 
@@ -13,12 +15,15 @@ from pydantic import (
     PrivateAttr,
     TypeAdapter,
     WithJsonSchema,
+    create_model,
     model_validator,
 )
 
 from streameval.io.constraint_files import SCALAR, ConstraintEntry, Version, Word, Words
 from streameval.io.documents import Strict, problem
 from streameval.io.options import Reading
+from streameval.rules import RULES, SETTINGS
+from streameval.rules.traits import Setting
 from streameval.scenario.expectations import Expectation
 from streameval.scenario.notation import Edges, Groups, Moment, Number, Span, Weight
 from streameval.scenario.planted import Planted, Turn
@@ -54,19 +59,22 @@ Positive = Annotated[int, Field(ge=1, le=10**12)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 
 
-class Settings(Strict):
+def _rule_field(setting: Setting) -> tuple[Any, Any]:
+    if setting.kind is Mapping:
+        return LabelsOrPath, Field(None, description="Each vertex's label, or a file of them.")
+    return (Number if setting.kind in (float, Fraction) else setting.kind) | None, None
+
+
+_RULE_FIELDS: dict[str, Any] = {
+    "rule": (Literal[tuple(RULES)] | None, None),
+    **{name: _rule_field(setting) for name, setting in SETTINGS.items()},
+}
+_RuleSettings: Any = create_model("_RuleSettings", __base__=Strict, **_RULE_FIELDS)
+
+
+class Settings(_RuleSettings):  # type: ignore[misc]
     """The monitor's settings, named as on the command line. A setting left out has its default."""
 
-    rule: Literal["nearest", "dengraph", "scan", "given"] | None = None
-    k: int | None = None
-    min_neighbors: int | None = None
-    min_weight: Number | None = None
-    mutual: bool | None = None
-    epsilon: Number | None = None
-    similarity: Literal["cosine", "jaccard"] | None = None
-    attach: bool | None = None
-    partition: LabelsOrPath = None
-    """For the rule `given`: each vertex's label, or a file of them."""
     window: Span | None = None
     half_life: Span | None = None
     forget_below: Number | None = None

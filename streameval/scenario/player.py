@@ -21,7 +21,7 @@ from streameval.io.options import Reading
 from streameval.io.source import TableSource, event_batches
 from streameval.monitor import Monitor
 from streameval.results import AGREEMENT_FIELDS, Report
-from streameval.rules import RULE_SETTINGS, rule_named
+from streameval.rules import SETTINGS, rule_named
 from streameval.scenario.model import MOST_EVENTS, FileStep, GenerateStep, Scenario, Step
 from streameval.stream.loop import Loop
 from streameval.stream.running import check_times
@@ -90,7 +90,7 @@ class Player:
                 if name == "attributes":
                     given[name] = with_numbers(given[name], constraints, Reading())
         with self._at("monitor"):
-            settings = {name: given.pop(name) for name in RULE_SETTINGS if name in given}
+            settings = {name: given.pop(name) for name in SETTINGS if name in given}
             return Monitor(rule_named(given.pop("rule", None), settings), **given)
 
     def _act(self, step: Step, action: str) -> Iterable[Report]:

@@ -12,8 +12,7 @@ from streameval.engine.inspector import Inspector
 from streameval.errors import SettingError
 from streameval.events import HEAVIEST_WEIGHT
 from streameval.results import Violation
-from streameval.rules import checked_labels
-from streameval.values import as_float, shown, suggestion
+from streameval.values import as_float, checked_labels, shown, suggestion
 
 # For each attribute, each vertex's value.
 Attributes: TypeAlias = dict[str, dict[Hashable, Any]]

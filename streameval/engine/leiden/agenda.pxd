@@ -1,0 +1,20 @@
+cimport cython
+
+from streameval.engine.chains cimport Chains
+
+cdef double _PATIENCE, _PATIENCE_WITH_GRAPH, _WAGE, _SAVINGS, _FEW_EDGES, _MOST_HASTE
+
+
+@cython.final
+cdef class Agenda:
+    cdef Chains order
+    cdef double churn, credit, _haste
+    cdef double[::1] reviewed_at, drift
+
+    cdef void reserve(self, Py_ssize_t capacity)
+    cdef void enter(self, int part) noexcept
+    cdef void leave(self, int part) noexcept
+    cdef void note_size(self, int edges) noexcept
+    cdef void note_drift(self, int part, double share) noexcept
+    cdef void note_churn(self, double share, double halves) noexcept
+    cdef int take_due(self) noexcept

@@ -1,0 +1,25 @@
+cimport cython
+
+from streameval.engine.chains cimport Chains
+from streameval.engine.leiden.agenda cimport Agenda
+from streameval.engine.sums cimport ExactSums
+from streameval.engine.worklist cimport IdPool
+
+
+@cython.final
+cdef class Parts:
+    cdef int[::1] of
+    cdef double[::1] strength
+    cdef Chains members
+    cdef ExactSums volume, total
+    cdef long long[::1] birth
+    cdef long long births
+    cdef IdPool _numbers
+    cdef Agenda _agenda
+
+    cdef void reserve_vertices(self, Py_ssize_t capacity)
+    cdef int open(self) except -1
+    cdef void close_if_empty(self, int part)
+    cdef void put(self, int vertex, int part)
+    cdef void reweigh(self, int vertex, double strength)
+    cdef void note_change(self, int vertex, double weight) noexcept

@@ -1,0 +1,81 @@
+"""The partition: which vertex is in which part, and each part's volume."""
+
+from __future__ import annotations
+
+from streameval.engine.chains import Chains
+from streameval.engine.columns import floats, grown, ints32, ints64
+from streameval.engine.leiden.agenda import Agenda
+from streameval.engine.sums import ExactSums
+from streameval.engine.worklist import IdPool
+
+
+class Parts:
+    """Every vertex that has an edge is in one part, if need be alone.
+
+    Attributes:
+        of: Each vertex's part.
+        strength: Each vertex's weighted degree, as the volumes count it.
+        volume: Each part's sum of strengths.
+        total: The sum of all volumes.
+        birth: For each part, how many were opened before it.
+    """
+
+    def __init__(self, agenda: Agenda) -> None:
+        self.of = ints32()
+        self.strength = floats()
+        self.members = Chains()
+        self.volume = ExactSums()
+        self.total = ExactSums(1)
+        self.birth = ints64()
+        self.births = 0
+        self._numbers = IdPool()
+        self._agenda = agenda
+
+    def reserve_vertices(self, capacity: int) -> None:
+        """Make room for `capacity` vertices."""
+        self.of = grown(self.of, capacity, -1)
+        self.strength = grown(self.strength, capacity)
+        self.members.reserve_items(capacity)
+
+    def open(self) -> int:
+        """Return a new part, which must get a member or be closed."""
+        part = self._numbers.take()
+        if part == len(self.birth):
+            self.birth = grown(self.birth, 2 * part + 4)
+            self.volume.reserve(len(self.birth))
+            self.members.reserve_chains(len(self.birth))
+            self._agenda.reserve(len(self.birth))
+        self.birth[part] = self.births
+        self.births += 1
+        self._agenda.enter(part)
+        return part
+
+    def close_if_empty(self, part: int) -> None:
+        """Free a part's number, unless it has members."""
+        if self.members.first[part] < 0:
+            self._agenda.leave(part)
+            self._numbers.give(part)
+
+    def put(self, vertex: int, part: int) -> None:
+        """Move a vertex to a part, or to none."""
+        before = self.of[vertex]
+        self.of[vertex] = part
+        if before >= 0:
+            self.members.remove(before, vertex)
+            self.volume.add(before, -self.strength[vertex])
+            self.close_if_empty(before)
+        if part >= 0:
+            self.members.append(part, vertex)
+            self.volume.add(part, self.strength[vertex])
+
+    def reweigh(self, vertex: int, strength: float) -> None:
+        """Change the strength of a vertex that is in a part."""
+        self.volume.exchange(self.of[vertex], self.strength[vertex], strength)
+        self.total.exchange(0, self.strength[vertex], strength)
+        self.strength[vertex] = strength
+
+    def note_change(self, vertex: int, weight: float) -> None:
+        """Bring the review of a vertex's part nearer, for so much weight that has changed there."""
+        if weight:
+            part = self.of[vertex]
+            self._agenda.note_drift(part, weight / max(self.volume.value[part], weight))

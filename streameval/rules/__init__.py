@@ -1,0 +1,54 @@
+"""The rules that say what the clusters are. Each has a module that tells all about it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from typing import Any, TypeAlias, get_args
+
+from streameval.errors import SettingError
+from streameval.rules.dengraph import DenGraph as DenGraph
+from streameval.rules.given import Given as Given
+from streameval.rules.leiden import Leiden as Leiden
+from streameval.rules.nearest import Nearest as Nearest
+from streameval.rules.scan import Scan as Scan
+from streameval.rules.traits import Traits
+from streameval.values import shown
+
+Rule: TypeAlias = Nearest | Scan | DenGraph | Leiden | Given
+
+RULES: dict[str, Traits] = {
+    traits.name: traits
+    for traits in (sys.modules[rule.__module__].TRAITS for rule in get_args(Rule))
+}
+SETTINGS = {name: setting for traits in RULES.values() for name, setting in traits.settings.items()}
+
+
+def traits_of(rule: Rule) -> Traits:
+    """Return what is known of a rule."""
+    return next(traits for traits in RULES.values() if isinstance(rule, traits.rule))
+
+
+def checked_rule(rule: object) -> Rule:
+    """Return a rule, or the default one for None, or refuse it."""
+    if not isinstance(rule, Rule | None):
+        *others, last = (f"{traits.rule.__name__}(...)" for traits in RULES.values())
+        raise SettingError(f"rule must be {', '.join(others)} or {last}, not {shown(rule)}")
+    return rule or Nearest()
+
+
+def is_directed(rule: Rule) -> bool:
+    """Say whether direction counts under a rule."""
+    return isinstance(rule, DenGraph) and rule.mutual
+
+
+def rule_named(name: str | None, settings: Mapping[str, Any]) -> Rule:
+    """Return the rule that a command line or a scenario asks for, or refuse it."""
+    name = name or ("given" if "partition" in settings else "nearest")
+    for setting in settings:
+        if setting not in RULES[name].settings:
+            owners = " or ".join(one.name for one in RULES.values() if setting in one.settings)
+            raise SettingError(f"{setting} does not apply to the rule {name}; choose {owners}")
+    if name == "given" and not settings:
+        raise SettingError("partition must be given, since the rule is given")
+    return checked_rule(RULES[name].rule(**settings))

@@ -1,0 +1,53 @@
+"""The rule `Given`."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from streameval.rules.traits import Scene, Setting, Skeleton, Traits, skeleton_of
+from streameval.values import checked_labels
+
+
+@dataclass(frozen=True)
+class Given:
+    """Your own clustering, to be scored by delta. Change it with `Monitor.assign`.
+
+    Labelled vertices are cores, and the rest are noise. A label does not put a vertex in the
+    graph; it applies whenever the vertex is there. An event costs O(1).
+
+    Attributes:
+        partition: Each vertex's label. It is copied, and a label of None or NaN is no label.
+
+    >>> Given({"ann": "sales", "bo": "sales", "cy": None})
+    Given(<2 labelled vertices>)
+    """
+
+    partition: Mapping[Hashable, Hashable]
+
+    def __post_init__(self) -> None:
+        """Check and copy the partition."""
+        vars(self).update(partition=MappingProxyType(checked_labels("partition", self.partition)))
+
+    def __repr__(self) -> str:
+        """Give the size of the partition, which may be far too long to show."""
+        return f"Given(<{len(self.partition)} labelled vertices>)"
+
+    def __reduce__(self) -> tuple[type[Given], tuple[object]]:
+        """Pickle the partition as a dict, since its read-only view cannot be pickled."""
+        return Given, (dict(self.partition),)
+
+
+def _skeleton(rule: Given, scene: Scene) -> Skeleton:
+    labels = {v: rule.partition[v] for v in scene.graph if v in rule.partition}
+    return skeleton_of(scene, (), lambda *_: False)._replace(cores=labels)
+
+
+TRAITS = Traits(
+    Given,
+    {"partition": Setting(Mapping, "given: a file of vertices and their clusters.", "FILE")},
+    _skeleton,
+    lambda _: (),
+    "See that --partition spells the vertices as the source does",
+)

@@ -1,0 +1,101 @@
+"""What the rest of the product must know of a rule, which the rule's own module says."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+# For `tune`: the values of `min_neighbors` and `attach` to try with each threshold.
+SHAPES = tuple(product((2, 3, 5), (False, True)))
+
+
+class Setting(NamedTuple):
+    """An argument of a rule, as the command line and scenarios take it.
+
+    Attributes:
+        kind: A `Fraction` is typed as a decimal, and a `Mapping` has a label for each vertex.
+        flag: Its spelling, where that does not follow from its name.
+    """
+
+    kind: Any
+    text: str
+    metavar: str | None = None
+    flag: str | None = None
+
+
+MIN_NEIGHBORS = Setting(int, "Close edges of a core (nearest: k-1, dengraph: 3, scan: 2).", "N")
+ATTACH = Setting(bool, "Let other vertices join their neighbours (on under nearest).")
+
+
+class Scene(NamedTuple):
+    """What a rule's definition is applied to.
+
+    Attributes:
+        arcs: The graph with its directions, where the rule has them.
+        held: The clusters that a monitor holds, for a rule under which the graph does not fix them.
+    """
+
+    graph: nx.Graph[Hashable]
+    arcs: nx.Graph[Hashable]
+    held: Mapping[Hashable, Hashable]
+
+
+class Skeleton(NamedTuple):
+    """The close edges, and the label of each core."""
+
+    close: nx.Graph[Hashable]
+    cores: dict[Hashable, Hashable]
+
+
+class Survey(NamedTuple):
+    """Samples from the graphs that `tune` is to find a rule for."""
+
+    degrees: list[int]
+    cosines: list[float]
+    weights: list[float]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """All about one rule, except for its stages in the engine.
+
+    Attributes:
+        settings: By the names of the rule's arguments.
+        skeleton: Its definition from scratch, for `verify`. It shares no logic with the engine.
+        candidates: The settings that `tune` tries.
+        advice: What to try when nearly every vertex is noise.
+        by_density: Whether it is a density rule, which may not suit the data at any setting.
+    """
+
+    rule: type[Any]
+    settings: Mapping[str, Setting]
+    skeleton: Callable[[Any, Scene], Skeleton]
+    candidates: Callable[[Survey], Iterable[Any]]
+    advice: str
+    by_density: bool = False
+
+    @property
+    def name(self) -> str:
+        """The rule's name on the command line, in scenarios and in saved state."""
+        return self.rule.__name__.lower()
+
+
+def skeleton_of(
+    scene: Scene,
+    edges: Iterable[tuple[Hashable, Hashable]],
+    is_core: Callable[[Hashable, int], bool],
+) -> Skeleton:
+    """Label the components of the cores. `is_core` is told a vertex's number of close edges."""
+    import networkx as nx
+
+    close: nx.Graph[Hashable] = nx.Graph()
+    close.add_nodes_from(scene.graph)
+    close.add_edges_from(edges)
+    cores = [v for v in close if is_core(v, len(close[v]))]
+    components = nx.connected_components(close.subgraph(cores).copy())
+    return Skeleton(close, {v: label for label, part in enumerate(components) for v in part})
