@@ -155,7 +155,7 @@ def rings(folder: Path) -> None:
 
 def repeated_contact(folder: Path) -> None:
     """The ARI of the rules where weights count contacts, with `DenGraph` at several thresholds."""
-    thresholds = (10, 30, 100)
+    thresholds = (50, 100, 200)
     rules = [
         se.Nearest(),
         se.Leiden(),
@@ -167,7 +167,7 @@ def repeated_contact(folder: Path) -> None:
         (
             [
                 data.name,
-                *(f"{data.monitor(r, truth=data.truth).agreement().ari:.2f}" for r in rules),
+                *(f"{data.monitor(r, truth=data.truth).agreement().ari:z.2f}" for r in rules),
             ]
             for data in data_sets(folder, contacts)
         ),

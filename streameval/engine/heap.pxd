@@ -9,7 +9,7 @@ cdef class Heap:
     cdef long long[::1] _ranks
 
     cdef void reserve(self, Py_ssize_t capacity)
-    cdef void push(self, int item, long long rank) noexcept
+    cdef void push(self, int item, long long rank)
     @cython.locals(gap=cython.int, child=cython.int)
     cdef int pop(self) noexcept
     cdef inline void _lift(self, int gap, int item, long long rank) noexcept

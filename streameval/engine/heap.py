@@ -17,12 +17,13 @@ class Heap:
     def reserve(self, capacity: int) -> None:
         """Make room for the integers below `capacity`."""
         self.holds = grown(self.holds, capacity)
-        self._items = grown(self._items, capacity)
-        self._ranks = grown(self._ranks, capacity)
 
     def push(self, item: int, rank: int) -> None:
         """Add an item, unless it is there already."""
         if not self.holds[item]:
+            if self.size == len(self._items):
+                self._items = grown(self._items, 2 * self.size + 8)
+                self._ranks = grown(self._ranks, 2 * self.size + 8)
             self.holds[item] = True
             self.size += 1
             self._lift(self.size - 1, item, rank)
