@@ -10,7 +10,7 @@ import networkx as nx
 
 import streameval as se
 from streameval.io.labels import read_labels
-from streameval.io.options import Reading
+from streameval.io.reading import Reading
 
 CONTACTS = "time,source,target"
 SMALL = {

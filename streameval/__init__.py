@@ -1,6 +1,7 @@
 """Exact clusters and quality measures for a graph that keeps changing."""
 
 from streameval import constraints, measures
+from streameval.assembly.run import run
 from streameval.errors import (
     EventError,
     ExpectationError,
@@ -12,12 +13,12 @@ from streameval.errors import (
     VerificationError,
 )
 from streameval.events import Event
-from streameval.files import read_constraints, replay
+from streameval.io.documents import read_constraints
 from streameval.monitor import Monitor
 from streameval.results import Agreement, Alert, Change, Cluster, Move, Quality, Report, Violation
 from streameval.rules import DenGraph, Given, Leiden, Nearest, Scan
+from streameval.scenario import replay
 from streameval.stream.keyed import KeyedOperator
-from streameval.stream.running import run
 
 __version__ = "0.1.0"
 

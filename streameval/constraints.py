@@ -13,13 +13,12 @@ attribute is left out of the constraints on that attribute.
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar
 
+from streameval._base.values import as_float, shown, vertex_id
 from streameval.errors import SettingError
-from streameval.values import WEIGHT_TOLERANCE, as_float, shown, vertex_id
 
 __all__ = [
     "Apart",
@@ -36,30 +35,13 @@ __all__ = [
 ]
 
 
-class Finding(NamedTuple):
-    """The vertices at fault, and the number that is out of bounds."""
-
-    vertices: Sequence[Hashable]
-    found: float | None
-
-
-class ClusterFacts(NamedTuple):
-    """What a constraint may know of one cluster. The members are in order of entry."""
-
-    members: list[Hashable]
-    density: float | None
-    links_inside: Callable[[Hashable], int]
-    attributes: Mapping[str, Mapping[Hashable, Any]]
-
-    def values(self, attribute: str) -> dict[Hashable, Any]:
-        """Return the value of an attribute for each member that has one."""
-        known = self.attributes[attribute]
-        return {member: known[member] for member in self.members if member in known}
-
-
 @dataclass(frozen=True, kw_only=True)
 class Constraint:
-    """The base of all constraints."""
+    """The base of the constraints in this module. A monitor refuses any other subclass.
+
+    >>> isinstance(Size(at_most=30), Constraint)
+    True
+    """
 
     name: str | None = None
     _kind: ClassVar[str]
@@ -71,21 +53,17 @@ class Constraint:
     def _words(self) -> tuple[object, ...]:
         return ()
 
-    def _in_cluster(self, cluster: ClusterFacts) -> Iterator[Finding]:  # noqa: ARG002
-        return iter(())
-
-    def _over_sizes(self, sizes: Mapping[int, int]) -> Iterator[Finding]:  # noqa: ARG002
-        """Check how many clusters there are of each size."""
-        return iter(())
-
 
 @dataclass(frozen=True, kw_only=True)
-class _Bounded(Constraint):
+class Bounded(Constraint):
+    """The base of the constraints that bound a number."""
+
     at_least: float | None = None
     at_most: float | None = None
     _range: ClassVar[tuple[float, float]] = (0, math.inf)
 
     def __post_init__(self) -> None:
+        """Check the bounds."""
         given = [bound for bound in (self.at_least, self.at_most) if bound is not None]
         low, high = self._range
         if not given:
@@ -104,13 +82,6 @@ class _Bounded(Constraint):
         bounds = {"at least": self.at_least, "at most": self.at_most}
         given = (f"{word} {bound:.15g}" for word, bound in bounds.items() if bound is not None)
         return (" and ".join(given),)
-
-    def _check(self, found: float, vertices: Sequence[Hashable] = ()) -> Iterator[Finding]:
-        slack = WEIGHT_TOLERANCE * abs(found)
-        if (self.at_least is not None and found + slack < self.at_least) or (
-            self.at_most is not None and found - slack > self.at_most
-        ):
-            yield Finding(vertices, found)
 
 
 @dataclass(frozen=True)
@@ -135,7 +106,7 @@ class _OnPair(Constraint):
 
 
 @dataclass(frozen=True)
-class Size(_Bounded):
+class Size(Bounded):
     """Bounds the number of members of each cluster. A check costs O(1).
 
     >>> print(Size(at_least=3, at_most=30))
@@ -144,12 +115,9 @@ class Size(_Bounded):
 
     _kind = "size"
 
-    def _in_cluster(self, cluster: ClusterFacts) -> Iterator[Finding]:
-        return self._check(len(cluster.members), cluster.members)
-
 
 @dataclass(frozen=True)
-class Total(_OnAttribute, _Bounded):
+class Total(_OnAttribute, Bounded):
     """Bounds the sum of an attribute in each cluster. A check costs the cluster's size.
 
     >>> print(Total("budget", at_most=1000))
@@ -159,12 +127,9 @@ class Total(_OnAttribute, _Bounded):
     _kind = "total"
     _range = (-math.inf, math.inf)
 
-    def _in_cluster(self, cluster: ClusterFacts) -> Iterator[Finding]:
-        return self._check(math.fsum(cluster.values(self.attribute).values()), cluster.members)
-
 
 @dataclass(frozen=True)
-class Clusters(_Bounded):
+class Clusters(Bounded):
     """Bounds the number of clusters. A check costs the number of different sizes.
 
     >>> print(Clusters(at_most=12))
@@ -173,12 +138,9 @@ class Clusters(_Bounded):
 
     _kind = "clusters"
 
-    def _over_sizes(self, sizes: Mapping[int, int]) -> Iterator[Finding]:
-        return self._check(sum(sizes.values()))
-
 
 @dataclass(frozen=True)
-class Imbalance(_Bounded):
+class Imbalance(Bounded):
     """Bounds the largest cluster's size over the smallest's. A check costs as for `Clusters`.
 
     >>> print(Imbalance(at_most=2))
@@ -188,13 +150,9 @@ class Imbalance(_Bounded):
     _kind = "imbalance"
     _range = (1, math.inf)
 
-    def _over_sizes(self, sizes: Mapping[int, int]) -> Iterator[Finding]:
-        if sizes:
-            yield from self._check(max(sizes) / min(sizes))
-
 
 @dataclass(frozen=True)
-class Density(_Bounded):
+class Density(Bounded):
     """Bounds the share of pairs in each cluster that have an edge. A check costs O(1).
 
     >>> print(Density(at_least=0.5))
@@ -204,13 +162,9 @@ class Density(_Bounded):
     _kind = "density"
     _range = (0, 1)
 
-    def _in_cluster(self, cluster: ClusterFacts) -> Iterator[Finding]:
-        if cluster.density is not None:
-            yield from self._check(cluster.density, cluster.members)
-
 
 @dataclass(frozen=True)
-class Linked(_Bounded):
+class Linked(Bounded):
     """Bounds the share of its cluster mates that each member is linked to. Costs their degrees.
 
     >>> print(Linked(at_least=0.25))
@@ -219,11 +173,6 @@ class Linked(_Bounded):
 
     _kind = "linked"
     _range = (0, 1)
-
-    def _in_cluster(self, cluster: ClusterFacts) -> Iterator[Finding]:
-        mates = len(cluster.members) - 1
-        for member in cluster.members if mates else ():
-            yield from self._check(cluster.links_inside(member) / mates, [member])
 
 
 @dataclass(frozen=True)
@@ -238,13 +187,6 @@ class Uniform(_OnAttribute):
 
     _kind = "uniform"
 
-    def _in_cluster(self, cluster: ClusterFacts) -> Iterator[Finding]:
-        values = cluster.values(self.attribute)
-        counts = Counter(values.values())
-        if len(counts) > 1:
-            usual = counts.most_common(1)[0][0]
-            yield Finding([v for v, value in values.items() if value != usual], len(counts))
-
 
 @dataclass(frozen=True)
 class NotAlone(_OnAttribute):
@@ -255,12 +197,6 @@ class NotAlone(_OnAttribute):
     """
 
     _kind = "not_alone"
-
-    def _in_cluster(self, cluster: ClusterFacts) -> Iterator[Finding]:
-        values = cluster.values(self.attribute)
-        counts = Counter(values.values())
-        if alone := [member for member, value in values.items() if counts[value] == 1]:
-            yield Finding(alone, None)
 
 
 @dataclass(frozen=True)
@@ -287,16 +223,15 @@ class Apart(_OnPair):
 
 KINDS: dict[str, type[Constraint]] = {
     kind._kind: kind
-    for kind in (
-        Size,
-        Total,
-        Clusters,
-        Imbalance,
-        Density,
-        Linked,
-        Uniform,
-        Together,
-        Apart,
-        NotAlone,
+    for kinds in (
+        (Size, Total, Clusters, Imbalance),
+        (Density, Linked, Uniform),
+        (Together, Apart, NotAlone),
     )
+    for kind in kinds
 }
+
+
+def kind_of(constraint: Constraint) -> str:
+    """Return a constraint's word in files, in alerts and in saved state."""
+    return constraint._kind

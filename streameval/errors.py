@@ -1,5 +1,6 @@
 """The exceptions and warnings that streameval raises."""
 
+import logging
 import warnings
 
 
@@ -31,6 +32,10 @@ class NotFoundError(StreamEvalError, KeyError):
         return Exception.__str__(self)
 
 
+class WrongTypeError(StreamEvalError, TypeError):
+    """An argument is of a type that cannot work."""
+
+
 class VerificationError(AssertionError):
     """The monitor disagrees with a computation from scratch: a fault in streameval itself."""
 
@@ -46,3 +51,8 @@ class StreamEvalWarning(UserWarning):
 def warn(message: str) -> None:
     """Issue a `StreamEvalWarning`."""
     warnings.warn(message, StreamEvalWarning, stacklevel=3)
+
+
+def inform(message: str) -> None:
+    """Log what the command line prints beside the results, such as the layout in use."""
+    logging.getLogger("streameval").info("%s", message)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from numbers import Integral
 
+from streameval._base.times import Time
+from streameval._base.values import as_float, is_missing, shown
 from streameval.errors import EventError
-from streameval.times import Time
-from streameval.values import as_float, is_missing, shown
 
 # Far enough below the greatest float for a hundred million such weights to be summed.
 HEAVIEST_WEIGHT = 1e300

@@ -1,4 +1,4 @@
-"""The public `Monitor`. Single events are handled in `engine.front`, and reads in `queries`."""
+"""The public `Monitor`, and the two interfaces under it: its feeder and its observer."""
 
 from __future__ import annotations
 
@@ -7,43 +7,44 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from streameval import engine, state, verification
-from streameval.batch import batch_of_edges, batch_of_graph, checked_batch
-from streameval.constraints import Constraint
-from streameval.errors import SettingError, StreamEvalWarning
-from streameval.io import storage
-from streameval.io.notebook import monitor_html
-from streameval.io.unpacking import explained
-from streameval.queries import Queries
-from streameval.results import Agreement, Report
-from streameval.rules import (
-    Given,
-    Rule,
-    checked_rule,
-    is_directed,
-)
-from streameval.times import Duration, Time, read_duration
-from streameval.tracking.alerts import AlertRule
-from streameval.tracking.identities import Tracker
-from streameval.tracking.violations import Watcher, checked_constraints, needed_attributes
-from streameval.values import (
+from streameval import engine
+from streameval._base import storage
+from streameval._base.batches import batch_of_edges, batch_of_graph, checked_batch
+from streameval._base.times import Duration, Time, read_duration
+from streameval._base.values import (
+    checked_key,
     checked_label,
     checked_labels,
+    checked_path,
     count_setting,
+    listed,
     number_setting,
+    shown,
     vertex_id,
 )
+from streameval.constraints import Constraint
+from streameval.engine.feeder import Feeder
+from streameval.engine.front import Front
+from streameval.engine.inspector import Inspector
+from streameval.engine.pipeline import Pipeline
+from streameval.errors import NotFoundError, SettingError, StreamEvalWarning
+from streameval.io.formats.unpacking import explained
+from streameval.io.output.notebook import monitor_html
+from streameval.results import Agreement, Cluster, Quality, Report, Role, Violation
+from streameval.rules import Given, Rule, checked_rule, is_directed
+from streameval.tracking import recipes
+from streameval.tracking.alerts import AlertRule
+from streameval.tracking.observer import Observer
+from streameval.tracking.violations import Watcher, checked_constraints, needed_attributes
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
 
-class Monitor(Queries):
+class Monitor(Front):
     """A changing graph whose clusters and quality measures are exact after every event.
 
     An event is recorded at once, and the next read settles what it changed. Clusters never depend
@@ -97,18 +98,23 @@ class Monitor(Queries):
             "forget_below": number_setting("forget_below", forget_below, zero=True),
             "weighted": bool(weighted),
             "max_weight": number_setting("max_weight", max_weight),
+            "confirm": count_setting("confirm", confirm, least=1),
         }
+        window, half_life, forget_below, weighted, max_weight, confirm = self._settings.values()
         groups = None if truth is None else checked_labels("truth", truth)
-        super().__init__(self._rule, **self._settings, truth=groups)
-        self._settings["confirm"] = count_setting("confirm", confirm, least=1)
-        self._tracker = Tracker(self._inspector, self._settings["confirm"])
+        pipeline = Pipeline(self._rule, weighted, max_weight, half_life is not None, groups)
+        super().__init__(Feeder(pipeline, window, half_life, forget_below), pipeline)
+        self._inspector = Inspector(pipeline)
         watched = checked_constraints(constraints)
         needed = needed_attributes(watched, attributes)
-        self._watcher = Watcher(self._inspector, watched, needed) if watched else None
-        self._alerts = [
-            AlertRule(text, scored=truth is not None, constraints=watched)
-            for text in dict.fromkeys([alerts] if isinstance(alerts, str) else alerts or ())
-        ]
+        texts = [alerts] if isinstance(alerts, str) else listed("alerts", alerts or ())
+        rules = [AlertRule(text, scored=truth is not None, constraints=watched) for text in texts]
+        self._observer = Observer(
+            self._inspector,
+            confirm,
+            Watcher(self._inspector, watched, needed) if watched else None,
+            list({rule.text: rule for rule in rules}.values()),
+        )
         _warn_if_uncompiled()
 
     @classmethod
@@ -137,14 +143,18 @@ class Monitor(Queries):
         4
         """
         monitor = cls(rule, **settings)
-        monitor._apply_checked(
+        monitor._feeder.apply_batch(
             batch_of_graph(graph, weight, time, directed=is_directed(monitor._rule))
         )
         return monitor
 
     @property
     def rule(self) -> Rule:
-        """The rule that makes the clusters. Under `Given` it holds the current labels."""
+        """The rule that makes the clusters. Under `Given` it holds the current labels.
+
+        >>> Monitor(Leiden()).rule
+        Leiden(resolution=1.0)
+        """
         return Given(self._inspector.partition()) if isinstance(self._rule, Given) else self._rule
 
     def apply_batch(
@@ -165,7 +175,7 @@ class Monitor(Queries):
         >>> monitor.neighbors("b")
         ['c']
         """
-        self._apply_checked(checked_batch(sources, targets, weight=weight, time=time, op=op))
+        self._feeder.apply_batch(checked_batch(sources, targets, weight=weight, time=time, op=op))
 
     def add_edges_from(self, edges: Iterable[Sequence[Any]], *, time: Time | None = None) -> None:
         """Add `(u, v)`, `(u, v, weight)` or `(u, v, {"weight": weight})` tuples, as one batch.
@@ -175,7 +185,7 @@ class Monitor(Queries):
         >>> monitor.weight("a", "b")
         7.0
         """
-        self._apply_checked(batch_of_edges(edges, time))
+        self._feeder.apply_batch(batch_of_edges(edges, time))
 
     def assign(self, v: Hashable, label: Hashable) -> None:
         """Under the rule `Given`, change a vertex's label; None removes it. Costs its degree.
@@ -190,7 +200,7 @@ class Monitor(Queries):
             raise SettingError(
                 f"assign() needs the rule Given; under {self._rule} the graph decides the clusters"
             )
-        self._assign(vertex_id(v), checked_label(label))
+        self._feeder.assign(vertex_id(v), checked_label(label))
 
     def set_truth(self, v: Hashable, group: Hashable) -> None:
         """Change a vertex's true group, whether or not it is in the graph; None removes it. O(1).
@@ -201,7 +211,7 @@ class Monitor(Queries):
         >>> monitor.agreement().ari
         1.0
         """
-        self._regroup(vertex_id(v), checked_label(group))
+        self._feeder.regroup(vertex_id(v), checked_label(group))
 
     def report(self) -> Report:
         """Give new clusters their ids, and return the measures and the changes since last time.
@@ -216,21 +226,191 @@ class Monitor(Queries):
         >>> monitor.report().changes[0].moves
         (Move(vertex=4, before=None, after=0),)
         """
-        self._catch_up()
-        self._described_version = -1
-        fields: tuple[Any, ...] = (
-            *self._inspector.quality(),
-            self.time,
-            self.events,
-            self._tracker.commit(),
-            self._agreement_if_any(),
-            self._watcher and self.violations(),
+        return self._observer.report(self.time, self._feeder.clock, self.events)
+
+    def quality(self) -> Quality:
+        """Return the counts and quality measures. O(1) once the events have settled.
+
+        >>> monitor = Monitor(DenGraph(min_neighbors=2))
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1), (4, 5)])
+        >>> quality = monitor.quality()
+        >>> quality.noise_ratio, quality.coverage, quality.coverage_clustered
+        (0.4, 0.75, 1.0)
+        """
+        return Quality(*self._inspector.quality())
+
+    def agreement(self) -> Agreement:
+        """Return the agreement with the true groups. O(1) once the events have settled.
+
+        >>> monitor = Monitor(truth={1: "a", 2: "a", 3: "a", 4: "b", 5: "b"})
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1), (4, 5)])
+        >>> found = monitor.agreement()
+        >>> found.scored, found.precision, found.recall
+        (5, 1.0, 0.6)
+        """
+        return self._observer.agreement()
+
+    def precision_of(self, v: Hashable) -> float | None:
+        """Return the share of a vertex's cluster mates that are in its true group. O(1).
+
+        It is 1 without mates, and None for a vertex that has no true group.
+
+        >>> monitor = Monitor(truth={1: "a", 2: "a", 3: "b"})
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
+        >>> monitor.precision_of(1), monitor.precision_of(3)
+        (0.5, 0.0)
+        """
+        return self._inspector.scores_of(v)[0]
+
+    def recall_of(self, v: Hashable) -> float | None:
+        """Return the share of a vertex's true mates that are in its cluster. O(1).
+
+        It is 1 without mates, and None for a vertex that has no true group.
+
+        >>> monitor = Monitor(Given({1: "x", 2: "x"}), truth={1: "a", 2: "a", 3: "a"})
+        >>> monitor.add_edges_from([(1, 2), (2, 3)])
+        >>> monitor.recall_of(1), monitor.recall_of(3)
+        (0.5, 0.0)
+        """
+        return self._inspector.scores_of(v)[1]
+
+    def violations(self) -> tuple[Violation, ...]:
+        """Return the constraints that do not hold, checking only the clusters that have changed.
+
+        >>> monitor = Monitor(constraints=[constraints.Size(at_most=2)])
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
+        >>> monitor.violations()
+        (Violation(constraint='size at most 2', cluster=None, vertices=(1, 2, 3), found=3),)
+        """
+        return self._observer.violations()
+
+    def clusters(self) -> list[Cluster]:
+        """Return all clusters, largest first, at the cost of listing their members.
+
+        >>> monitor = Monitor()
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1), (3, 4)])
+        >>> [(cluster.size, sorted(cluster.cores)) for cluster in monitor.clusters()]
+        [(4, [1, 2])]
+        """
+        return [self._observer.describe(cluster) for cluster in self._inspector.clusters()]
+
+    def cluster(self, id: int) -> Cluster:  # noqa: A002
+        """Return the cluster that has, or would inherit, an id, at the cost of listing it.
+
+        >>> monitor = Monitor()
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
+        >>> _ = monitor.report()
+        >>> monitor.cluster(0).size
+        3
+        """
+        cluster = self._observer.cluster_with(checked_key(id))
+        if cluster is None:
+            raise NotFoundError(
+                f"no current cluster has the id {shown(id)}; ids are given by report(), "
+                "and clusters() lists them"
+            )
+        return self._observer.describe(cluster)
+
+    def cluster_of(self, v: Hashable) -> Cluster | None:
+        """Return the cluster that a vertex is a member of, or None, at the cost of listing it.
+
+        Until the next event, further calls for that cluster cost O(1). An unknown vertex raises
+        `NotFoundError`, a `KeyError`.
+
+        >>> monitor = Monitor()
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1), (4, 5)])
+        >>> monitor.cluster_of(1).size, monitor.cluster_of(4)
+        (3, None)
+        """
+        cluster = self._inspector.cluster_of(v)
+        return self._observer.describe(cluster) if cluster >= 0 else None
+
+    def role(self, v: Hashable) -> Role:
+        """Return `core`, `border`, `attached`, `shared`, `hub` or `outlier`. Costs the degree.
+
+        >>> monitor = Monitor()
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1), (3, 4), (4, 5)])
+        >>> [monitor.role(v) for v in (1, 3, 4, 5)]
+        ['core', 'border', 'attached', 'outlier']
+        """
+        return self._inspector.role(v)
+
+    def neighbors(self, v: Hashable) -> list[Hashable]:
+        """Return a vertex's neighbours, in the order they entered the graph. Costs the degree.
+
+        >>> monitor = Monitor()
+        >>> monitor.add_edges_from([("bo", "cy"), ("ann", "cy")])
+        >>> monitor.neighbors("cy")
+        ['bo', 'ann']
+        """
+        return self._inspector.neighbors(v)
+
+    def weight(self, u: Hashable, v: Hashable) -> float:
+        """Return the current weight between two vertices; 0 if there is no edge. O(1).
+
+        >>> monitor = Monitor(half_life="1h")
+        >>> monitor.add_edge("ann", "bo", weight=8, time=0)
+        >>> monitor.advance(7200)
+        >>> monitor.weight("ann", "bo")
+        2.0
+        """
+        return self._inspector.weight(u, v, False)
+
+    def communities(self) -> list[set[Hashable]]:
+        """Return a partition as networkx takes it: the clusters, then each other vertex alone.
+
+        It costs the number of vertices.
+
+        >>> monitor = Monitor()
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1), (4, 5)])
+        >>> monitor.communities()
+        [{1, 2, 3}, {4}, {5}]
+        """
+        inspector = self._inspector
+        clustered = [set(inspector.members(cluster)) for cluster in inspector.clusters()]
+        return clustered + [{v} for v in inspector.vertices() if inspector.cluster_of(v) < 0]
+
+    def to_networkx(self, *, directed: bool = False) -> nx.Graph[Hashable]:
+        """Return a copy of the graph, with `weight` on its edges. Costs the graph's size.
+
+        Args:
+            directed: Under `DenGraph(mutual=True)`, return a `DiGraph` of each direction's weight.
+
+        >>> monitor = Monitor()
+        >>> monitor.add_edge("ann", "bo", weight=2)
+        >>> list(monitor.to_networkx().edges(data="weight"))
+        [('ann', 'bo', 2.0)]
+        """
+        import networkx as nx
+
+        if directed and not is_directed(self._rule):
+            raise SettingError("directions are kept only under DenGraph(mutual=True)")
+        graph: nx.Graph[Hashable] = nx.DiGraph() if directed else nx.Graph()
+        inspector = self._inspector
+        graph.add_nodes_from(inspector.vertices())
+        pairs = ((u, v) for u in inspector.vertices() for v in inspector.neighbors(u))
+        edges = ((u, v, inspector.weight(u, v, directed)) for u, v in pairs)
+        graph.add_weighted_edges_from(edge for edge in edges if edge[2])
+        return graph
+
+    def subgraph(self, vertices: Cluster | Iterable[Hashable]) -> nx.Graph[Hashable]:
+        """Return a copy of a cluster's graph, for `streameval.measures`. Costs its degrees.
+
+        >>> monitor = Monitor()
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1), (4, 5)])
+        >>> measures.resilience(monitor.subgraph(monitor.cluster_of(1)), 0.1)
+        1
+        """
+        import networkx as nx
+
+        members = (
+            vertices.members if isinstance(vertices, Cluster) else listed("vertices", vertices)
         )
-        report = Report(*fields)
-        if not self._alerts:
-            return report
-        alerts = [rule.check(report, self._clock) for rule in self._alerts]
-        return replace(report, alerts=tuple(filter(None, alerts)))
+        graph: nx.Graph[Hashable] = nx.Graph()
+        graph.add_nodes_from(sorted(members, key=self._inspector.entered))
+        pairs = [(u, v) for u in graph for v in self.neighbors(u) if v in graph]
+        graph.add_weighted_edges_from((u, v, self.weight(u, v)) for u, v in pairs)
+        return graph
 
     def verify(self) -> None:
         """Compute everything again from scratch, and raise `VerificationError` if it differs.
@@ -242,29 +422,28 @@ class Monitor(Queries):
         >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
         >>> monitor.verify()
         """
-        from streameval import reference
+        from streameval.reference import comparison, outcome
 
         graph = self.to_networkx(directed=is_directed(self._rule))
-        self._catch_up()
-        truth = self._inspector.truth()
-        held = reference.Outcome(
+        truth, watcher = self._inspector.truth(), self._observer.watcher
+        held = outcome.Outcome(
             self.clusters(),
             {v: self.role(v) for v in graph},
             self.quality(),
             Agreement(0) if truth is None else self._inspector.agreement(),
             Counter((one.constraint, one.vertices, one.found) for one in self.violations()),
         )
-        computed = reference.compute(
+        computed = outcome.compute(
             graph,
             self.rule,
             held.clusters,
             weighted=self._settings["weighted"],
             max_weight=self._settings["max_weight"],
             truth=truth or {},
-            constraints=self._watcher.constraints if self._watcher else (),
-            attributes=self._watcher.attributes if self._watcher else {},
+            constraints=watcher.constraints if watcher else (),
+            attributes=watcher.attributes if watcher else {},
         )
-        verification.compare(held, computed)
+        comparison.compare(held, computed)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_bytes` to a file, which a crash leaves either as it was or complete.
@@ -275,13 +454,18 @@ class Monitor(Queries):
         >>> Monitor.load("contacts.monitor").neighbors("ann")
         ['bo']
         """
-        storage.write_atomically(Path(path), self.to_bytes())
+        storage.write_atomically(checked_path(path), self.to_bytes())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Return the monitor that `save` wrote, as `from_bytes` does. See `save` for an example."""
+        """Return the monitor that `save` wrote, as `from_bytes` does.
+
+        >>> Monitor(Leiden()).save("empty.monitor")
+        >>> Monitor.load("empty.monitor")
+        <Monitor Leiden(resolution=1.0): 0 nodes, 0 edges, 0 clusters>
+        """
         with explained(str(path)):
-            data = Path(path).read_bytes()
+            data = checked_path(path).read_bytes()
         with storage.unpacked("monitor", data, str(path)) as saved:
             return cls._from_state(saved)
 
@@ -295,59 +479,40 @@ class Monitor(Queries):
         >>> Monitor.from_bytes(monitor.to_bytes()).weight(7, ("room", 1))
         0.5
         """
-        return storage.pack("monitor", self._state())
+        return storage.pack("monitor", state_of(self))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """Return a monitor that goes on exactly as the saved one would. It runs no code.
 
-        It costs as much as loading the graph in one batch. See `to_bytes` for an example.
+        It costs as much as loading the graph in one batch.
+
+        >>> Monitor.from_bytes(Monitor(Leiden()).to_bytes()).rule
+        Leiden(resolution=1.0)
         """
         with storage.unpacked("monitor", data, "the data") as saved:
             return cls._from_state(saved)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as flat data, which opens in either engine mode and in later releases."""
-        return self._from_state, (self._state(), storage.FORMAT_VERSION)
-
-    def _recipe(self) -> dict[str, Any]:
-        """Return the settings as plain data."""
-        truth, watcher = self._inspector.truth(), self._watcher
-        attributes = watcher.attributes.items() if watcher else ()
-        return {
-            **self._settings,
-            "rule": state.rule_state(self.rule),
-            "truth": None if truth is None else state.mapping_state(truth),
-            "constraints": list(
-                map(state.constraint_state, watcher.constraints if watcher else ())
-            ),
-            "attributes": [(name, state.mapping_state(values)) for name, values in attributes],
-            "alerts": [rule.text for rule in self._alerts],
-        }
-
-    def _state(self) -> dict[str, Any]:
-        return {
-            "settings": self._recipe(),
-            "engine": self._engine_state(),
-            "identities": self._tracker.state(),
-            "alerts": [rule.state() for rule in self._alerts],
-        }
+        return self._from_state, (state_of(self), storage.FORMAT_VERSION)
 
     @classmethod
-    def _from_state(cls, saved: Mapping[str, Any], version: int = storage.FORMAT_VERSION) -> Self:
+    def _from_state(cls, state: Mapping[str, Any], version: int = storage.FORMAT_VERSION) -> Self:
         """Pickles call this by its name, which therefore must stay."""
         storage.check_version(version, "the pickle")
         monitor = cls.__new__(cls)
-        Monitor.__init__(monitor, **state.restored_settings(saved["settings"]))
-        monitor._restore_engine(saved["engine"])
-        monitor._tracker.restore(saved["identities"])
-        for rule, remembered in zip(monitor._alerts, saved["alerts"], strict=True):
-            rule.restore(remembered)
+        restored(state, monitor)
         return monitor
+
+    def __contains__(self, v: object) -> bool:
+        """Say whether a vertex is in the graph. O(1)."""
+        return isinstance(v, Hashable) and self._inspector.entered(v) > 0
 
     def _repr_html_(self) -> str:
         """Show the measures and the largest clusters in a notebook."""
-        return monitor_html(repr(self), self.quality(), self._agreement_if_any(), self.clusters())
+        agreement = self._observer.agreement_if_any()
+        return monitor_html(repr(self), self.quality(), agreement, self.clusters())
 
     def __repr__(self) -> str:
         """Give the rule and the counts."""
@@ -355,6 +520,36 @@ class Monitor(Queries):
         return (
             f"<Monitor {self._rule}: {now.nodes} nodes, {now.edges} edges, {now.clusters} clusters>"
         )
+
+
+def feeder_of(monitor: Monitor) -> Feeder:
+    """Return what takes a monitor's checked events, and keeps its clock."""
+    return monitor._feeder
+
+
+def observer_of(monitor: Monitor) -> Observer:
+    """Return what reads a monitor in bulk."""
+    return monitor._observer
+
+
+def recipe_of(monitor: Monitor) -> dict[str, Any]:
+    """Return a monitor's settings as plain data."""
+    return recipes.recipe(monitor._settings, monitor.rule, monitor._observer)
+
+
+def state_of(monitor: Monitor) -> dict[str, Any]:
+    """Return a whole monitor as plain data."""
+    engine_state = monitor._feeder.state()
+    return {"settings": recipe_of(monitor), "engine": engine_state, **monitor._observer.state()}
+
+
+def restored(state: Mapping[str, Any], into: Monitor | None = None) -> Monitor:
+    """Return the monitor that had a state: a new one, or one that forgets all it has held."""
+    monitor = Monitor.__new__(Monitor) if into is None else into
+    Monitor.__init__(monitor, **recipes.arguments(state["settings"]))
+    monitor._feeder.restore(state["engine"])
+    monitor._observer.restore(state)
+    return monitor
 
 
 @functools.cache

@@ -27,6 +27,9 @@ class Quality:
         coverage_clustered: Coverage over the clustered vertices alone.
         modularity_clustered: Modularity over the clustered vertices alone.
         performance_all: Performance over all vertices, each unclustered one as a cluster.
+
+    >>> Monitor.from_networkx(nx.ring_of_cliques(4, 7)).quality().edges
+    88
     """
 
     nodes: int
@@ -57,6 +60,11 @@ class Agreement:
         recall: The mean share of a vertex's true mates that are in its cluster.
         jaccard: The pairs that are together in both, over those together in either.
         entropy: The size-weighted mean entropy of the true groups in a cluster, in bits.
+
+    >>> monitor = Monitor(truth={1: "a", 2: "a", 3: "b"})
+    >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
+    >>> monitor.agreement().jaccard == 1 / 3
+    True
     """
 
     scored: int
@@ -89,6 +97,11 @@ class Cluster:
         conductance: The weight that leaves it, over the lesser of its own volume and that of
             the rest. It is 1 for the whole graph.
         label: Its label under the rule `Given`, otherwise None.
+
+    >>> monitor = Monitor()
+    >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
+    >>> [(cluster.size, cluster.volume, cluster.density) for cluster in monitor.clusters()]
+    [(3, 6.0, 1.0)]
     """
 
     id: int | None
@@ -103,7 +116,11 @@ class Cluster:
 
 
 class Move(NamedTuple):
-    """A vertex whose cluster id has changed. None stands for no cluster."""
+    """A vertex whose cluster id has changed. None stands for no cluster.
+
+    >>> Move("ann", None, 0).after
+    0
+    """
 
     vertex: Hashable
     before: int | None
@@ -119,6 +136,11 @@ class Change:
         before: The ids of the old clusters that took part.
         after: The ids of the current clusters that took part.
         moves: The vertices whose id it changed. A report lists each move under one change only.
+
+    >>> monitor = Monitor()
+    >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
+    >>> [(change.kind, change.before, change.after) for change in monitor.report().changes]
+    [('born', (), (0,))]
     """
 
     kind: ChangeKind
@@ -127,7 +149,11 @@ class Change:
     moves: tuple[Move, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the change as it stands in a JSON report."""
+        """Return the change as it stands in a JSON report.
+
+        >>> Change("grew", (0,), (0,), (Move("ann", None, 0),)).to_dict()
+        {'kind': 'grew', 'before': [0], 'after': [0], 'moves': [['ann', None, 0]]}
+        """
         return {
             "kind": self.kind,
             "before": list(self.before),
@@ -145,6 +171,11 @@ class Violation:
         cluster: The id of the cluster at fault; None if it has no id yet, or none is at fault.
         vertices: The vertices at fault.
         found: The number that is out of bounds, if there is one.
+
+    >>> monitor = Monitor(constraints=[constraints.Apart(1, 2)])
+    >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
+    >>> monitor.report().violations
+    (Violation(constraint='apart 1 2', cluster=0, vertices=(1, 2), found=None),)
     """
 
     constraint: str
@@ -153,7 +184,11 @@ class Violation:
     found: float | None
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the violation as it stands in a JSON report."""
+        """Return the violation as it stands in a JSON report.
+
+        >>> Violation("apart 1 2", 0, (1, 2), None).to_dict()
+        {'constraint': 'apart 1 2', 'cluster': 0, 'vertices': [1, 2], 'found': None}
+        """
         return {**_by_name(self), "vertices": list(self.vertices)}
 
 
@@ -165,6 +200,11 @@ class Alert:
         rule: The rule, as it was written.
         state: `"firing"` or `"resolved"`.
         value: What the rule saw in this report.
+
+    >>> monitor = Monitor(alerts=["edges > 2"])
+    >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
+    >>> monitor.report().alerts
+    (Alert(rule='edges > 2', state='firing', value=3),)
     """
 
     rule: str
@@ -184,6 +224,12 @@ class Report(Quality):
         violations: Every constraint that does not hold now, if there are constraints.
         alerts: The alerts that began or ended with this report.
         key: The graph that it is about, where a stream has several.
+
+    >>> monitor = Monitor()
+    >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
+    >>> report = monitor.report()
+    >>> report.events, report.clusters, report.coverage
+    (3, 1, 1.0)
     """
 
     time: float | datetime | None
@@ -197,7 +243,6 @@ class Report(Quality):
     def to_dict(self) -> dict[str, Any]:
         """Return the flat object that `--format jsonl` prints.
 
-        >>> from streameval import Monitor
         >>> monitor = Monitor()
         >>> monitor.add_edges_from([("a", "b"), ("b", "c"), ("c", "a")], time="2030-01-31T09:00")
         >>> line = monitor.report().to_dict()

@@ -1,14 +1,19 @@
 """Runs the command line as users do, and makes the files that the tests give it."""
 
 import json
+import multiprocessing
+import os
 import random
+import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import streameval
+from streameval.cli import main
 
 ROOT = Path(__file__).parent.parent
 # From any folder, a child process then uses the engine that is under test.
@@ -16,16 +21,43 @@ PACKAGE_PARENT = str(Path(streameval.__file__).parent.parent)
 COMMAND = [sys.executable, "-m", "streameval"]
 
 
+# Starting Python takes far longer than most commands do, so they are forked from a ready process.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["streameval.cli", "streameval.scenario.player", "networkx", "pandas"])
+SECONDS_FOR_A_COMMAND = 240
+
+
+def as_the_command(arguments, environment, streams):
+    os.environ.clear()
+    os.environ.update(environment)
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        os.dup2(os.open(streams / name, os.O_RDWR | os.O_CREAT), number)
+    sys.stdin = sys.__stdin__ = open(0, closefd=False)  # noqa: SIM115
+    sys.argv = ["streameval", *arguments]
+    signal.alarm(SECONDS_FOR_A_COMMAND)
+    main()
+
+
+def forked(arguments, stdin):
+    with tempfile.TemporaryDirectory() as folder:
+        streams = Path(folder)
+        (streams / "stdin").write_text(stdin or "", "utf-8")
+        child = FORKS.Process(target=as_the_command, args=(arguments, dict(os.environ), streams))
+        child.start()
+        child.join()
+        printed = ((streams / name).read_text("utf-8") for name in ("stdout", "stderr"))
+        return subprocess.CompletedProcess(arguments, child.exitcode, *printed)
+
+
 def streameval_command(*arguments, stdin=None, status=0, **options):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=240,
-        check=False,
-        **options,
-    )
+    """Options for `subprocess.run` give the command a process of its own."""
+    arguments = list(map(str, arguments))
+    if options:
+        limits = {"encoding": "utf-8", "timeout": SECONDS_FOR_A_COMMAND, **options}
+        command = [*COMMAND, *arguments]
+        done = subprocess.run(command, input=stdin, capture_output=True, check=False, **limits)
+    else:
+        done = forked(arguments, stdin)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done

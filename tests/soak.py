@@ -10,7 +10,8 @@ from itertools import count, islice, product
 
 from harness import RULES, TIMINGS, WATCHED, Harness, exercise, random_events
 
-from streameval.engine import graph, rows
+from streameval.engine import tape
+from streameval.engine.graph import edges
 
 
 def main(events):
@@ -22,8 +23,8 @@ def main(events):
     for seed in count():
         for rule, timing in product(RULES.values(), TIMINGS.values()):
             rng = random.Random(f"{seed} {rule} {timing}")
-            graph.HUB_DEGREE = rng.choice([3, 8, 1024])
-            rows.EDGES_IN_CACHE = rng.choice([0, 2**14])
+            edges.HUB_DEGREE = rng.choice([3, 8, 1024])
+            tape.EDGES_IN_CACHE = rng.choice([0, 2**14])
             harness = Harness(rule, timing, rng.choice([1, 2]), **WATCHED)
             stream = random_events(rng, vertices=rng.choice([12, 24, 40]))
             for _ in range(100):

@@ -8,8 +8,10 @@ from harness import RULES, Harness, exercise, random_events
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streameval.engine import nearest
-from streameval.engine.sums import ExactSums
+from streameval.engine.containers.sums import ExactSums
+from streameval.engine.density import nearest
+
+pytestmark = pytest.mark.engine
 
 
 @given(st.lists(st.floats(-1e300, 1e300) | st.sampled_from([0.1, 0.2, 1e16, -1e16]), max_size=30))

@@ -12,6 +12,8 @@ import pytest
 
 import streameval as se
 
+pytestmark = pytest.mark.engine
+
 
 def monitor_of(edges, rule=None, **settings):
     monitor = se.Monitor(rule, **settings)
@@ -217,6 +219,31 @@ def test_an_unknown_vertex_is_a_key_error():
 def test_settings_that_cannot_work_are_refused(make):
     with pytest.raises(se.SettingError):
         make()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(f"monitor.{read}([1])" for read in ("cluster_of", "role", "neighbors", "cluster")),
+        "monitor.weight('a', ([1],))",
+        "monitor.subgraph(5)",
+        "monitor.save(None)",
+        "se.Monitor(alerts=5)",
+        "se.Monitor(window=np.timedelta64(1, 'M'))",
+        "se.Monitor.from_networkx(nx.path_graph(2), weight=['w'])",
+        "se.KeyedOperator().drop([1])",
+        "se.replay(5)",
+        "se.run(pd.DataFrame(), columns=5)",
+        "se.measures.modularity(nx.path_graph(2), [[[0]]])",
+        "se.measures.ari(5, [], [])",
+        "se.measures.volume(nx.path_graph(2), 0)",
+        "se.measures.jaccard_distance(None, [])",
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_our_error_and_a_type_error(call):
+    with pytest.raises(se.StreamEvalError) as caught:
+        eval(call, globals(), {"monitor": monitor_of(cliques("abc"))})
+    assert isinstance(caught.value, TypeError)
 
 
 def test_networkx_graphs_come_in_summed_and_agree_with_its_measures():

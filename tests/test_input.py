@@ -20,9 +20,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import streameval as se
-from streameval.io import dates, text, unpacking
+from streameval.io.cells import dates
+from streameval.io.formats import text, unpacking
 from streameval.io.labels import read_labels
-from streameval.io.options import Reading
+from streameval.io.reading import Reading
 
 CLEAN = "source,target,weight\nann,bo,1.5\nbo,Zoë,2\nZoë,ann,3\n"
 EDGES = {("ann", "bo"): 1.5, ("Zoë", "bo"): 2, ("Zoë", "ann"): 3}

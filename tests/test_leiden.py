@@ -16,7 +16,10 @@ from commands import PACKAGE_PARENT
 from harness import TIMINGS, apply_as_batch, random_events
 
 import streameval as se
-from streameval.io import storage
+from streameval._base import storage
+from streameval.monitor import state_of
+
+pytestmark = pytest.mark.engine
 
 every_timing = pytest.mark.parametrize("timing", TIMINGS)
 
@@ -95,7 +98,7 @@ def test_the_whole_state_follows_from_the_events_alone(timing, weighted, seed):
 
 def fingerprint(monitor):
     """Return the leads, drifts and so on, where a difference shows long before it moves anyone."""
-    partition = monitor._state()["engine"]["partition"]
+    partition = state_of(monitor)["engine"]["partition"]
     births = partition.pop("births").argsort()
     return storage.pack("partition", {**partition, "births": births})
 
@@ -258,7 +261,7 @@ def test_quality_does_not_wear_off_while_groups_keep_changing(settings):
     ("column", "value"), [("members", 99), ("members", 1), ("sizes", 0), ("leads", float("nan"))]
 )
 def test_a_partition_that_does_not_fit_its_graph_never_reaches_the_engine(column, value):
-    state = leiden_of(clique("abc") + clique("def"))._state()
+    state = state_of(leiden_of(clique("abc") + clique("def")))
     state["engine"]["partition"][column][-1] = value
     with pytest.raises(se.InputError, match="inconsistent"):
         se.Monitor.from_bytes(storage.pack("monitor", state))

@@ -26,7 +26,7 @@ REPORTS = Path("run/reports.jsonl")
 DIES_WHILE_WRITING = """
 import os, signal, sys
 from streameval.cli import main
-from streameval.io import unpacking
+from streameval.io.formats import unpacking
 unpacking._PIECE = 3000
 left, fsync = int(sys.argv.pop(1)), os.fsync
 def fsync_or_die(descriptor):

@@ -3,55 +3,109 @@
 import ast
 import doctest
 import importlib
-import pkgutil
+import json
+import re
 import subprocess
 import sys
+from inspect import getmembers, isclass, isroutine
 from pathlib import Path
 
 import networkx as nx
 import pytest
 from commands import ROOT
+from surface import surface
 
 import streameval as se
 
 SOURCE = ROOT / "streameval"
 # A part may import from those before it.
 ORDER = [
-    *("errors", "values", "times", "events", "results", "rules", "batch", "constraints"),
-    *("engine", "measures", "reference", "verification", "state", "tracking", "io", "queries"),
-    *("monitor", "stream", "analysis", "scenario", "files", "view", "operations"),
+    *("errors", "_base.values", "_base.times", "_base.settings", "_base.storage", "events"),
+    *("_base", "batch", "results", "rules", "constraints"),
+    *("engine.containers", "engine.graph", "engine.scores", "engine.clusters"),
+    *("engine.density", "engine.leiden", "engine.pipeline", "engine.weights", "engine"),
+    *("measures", "reference", "tracking"),
+    *("io.reading", "io.cells", "io.formats", "io.decoding", "io.sources", "io"),
+    *("monitor", "stream", "analysis", "scenario", "runs", "view", "outlets", "assembly"),
     *("integrations", "cli", "__main__", "__init__"),
 ]
-MODULES = [
-    module.name
-    for module in pkgutil.walk_packages([str(SOURCE)], "streameval.")
-    if ">>>"
-    in "".join(
-        path.read_text() for path in SOURCE.parent.glob(module.name.replace(".", "/") + ".py")
-    )
-]
+# Names that only look private: those of named tuples, of ctypes and of Flink's Java side.
+OF_LIBRARIES = {"_replace", "_fields_", "_type_", "_j_table"}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in sorted(SOURCE.rglob("*.py"))
+    if ">>>" in path.read_text("utf-8")
+}
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+def nodes_of(path):
+    return list(ast.walk(ast.parse(path.read_text("utf-8"))))
+
+
+def imports_of(path):
+    for node in nodes_of(path):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("streameval"):
-            yield from (f"{node.module}.{name.name}".split(".")[1] for name in node.names)
+            yield from (f"{node.module}.{name.name}".split(".")[1:] for name in node.names)
+
+
+def rank(parts):
+    finer = ".".join(parts[:2])
+    return ORDER.index(finer if finer in ORDER else parts[0])
 
 
 def test_imports_point_one_way():
     upward = [
-        f"{path.relative_to(SOURCE)} imports {part}"
+        f"{path.relative_to(SOURCE)} imports {'.'.join(parts)}"
         for path in SOURCE.rglob("*.py")
-        for part in imported_parts(path)
-        if ORDER.index(part) > ORDER.index(path.relative_to(SOURCE).parts[0].removesuffix(".py"))
+        for parts in imports_of(path)
+        if rank(parts) > rank(path.relative_to(SOURCE).with_suffix("").parts)
     ]
     assert not upward
 
 
+def test_no_module_uses_a_private_member_of_another():
+    foreign = []
+    for path in SOURCE.rglob("*.py"):
+        nodes = nodes_of(path)
+        attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+        own = {node.attr for node in attributes if ast.unparse(node.value) == "self"}
+        own |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        used = {node.attr for node in attributes if ast.unparse(node.value) != "super()"}
+        used |= {parts[-1] for parts in imports_of(path)}
+        private = {name for name in used - own - OF_LIBRARIES if re.match("_[a-z]", name)}
+        foreign += [f"{path.relative_to(SOURCE)}: {name}" for name in private]
+    assert not foreign
+
+
 def test_the_reference_and_its_measures_use_nothing_that_is_kept_by_delta():
-    paths = [SOURCE / "reference.py", *(SOURCE / "measures").glob("*.py")]
-    users = [path.name for path in paths if {"engine", "tracking"} & set(imported_parts(path))]
+    paths = [*(SOURCE / "reference").glob("*.py"), *(SOURCE / "measures").glob("*.py")]
+    kept_by_delta = {"engine", "tracking"}
+    users = [path.name for path in paths if kept_by_delta & {part[0] for part in imports_of(path)}]
     assert users == ["perturbation.py"]
+
+
+def test_every_released_name_parameter_and_flag_is_still_there():
+    released = json.loads((ROOT / "tests" / "stored" / "released.json").read_text())
+    current = surface()
+    assert released.keys() <= current.keys()
+    for name, parameters in released.items():
+        added = [one for one in current[name] if one not in parameters]
+        assert [one for one in current[name] if one in parameters] == parameters, name
+        assert all(kind == "KEYWORD_ONLY" and default for _, kind, default in added), name
+
+
+def test_every_public_function_class_and_method_has_an_example():
+    documented = {}
+    for module in (se, se.measures, se.constraints):
+        for value in (getattr(module, name) for name in module.__all__):
+            if callable(value) and not issubclass(value if isclass(value) else object, Exception):
+                documented[value.__name__] = value.__doc__
+            for name, member in getmembers(value) if isclass(value) else ():
+                if (isroutine(member) or isinstance(member, property)) and not (
+                    name.startswith("_") or hasattr(Exception, name) or hasattr(tuple, name)
+                ):
+                    documented[f"{value.__name__}.{name}"] = member.__doc__
+    assert [name for name, text in documented.items() if ">>>" not in text] == []
 
 
 def test_importing_loads_no_heavy_library():
@@ -67,10 +121,8 @@ def test_importing_loads_no_heavy_library():
 def test_examples_in_docstrings(name):
     """They are read from the source, since doctest does not find all compiled functions."""
     names = {"nx": nx, "Path": Path, **vars(se), **vars(importlib.import_module(name))}
-    tree = ast.parse((ROOT / f"{name.replace('.', '/')}.py").read_text("utf-8"))
-    documented = (
-        node for node in ast.walk(tree) if isinstance(node, ast.ClassDef | ast.FunctionDef)
-    )
+    kinds = ast.ClassDef | ast.FunctionDef
+    documented = (node for node in nodes_of(MODULES[name]) if isinstance(node, kinds))
     runner = doctest.DocTestRunner()
     for node in documented:
         text = ast.get_docstring(node) or ""

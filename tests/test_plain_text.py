@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import streameval as se
-from streameval.io import unpacking
-from streameval.io.plain import Numerals, plain_columns
+from streameval.io.formats import unpacking
+from streameval.io.formats.plain import Numerals, plain_columns
 
 NUMBERS = ["0", "7", "10", "999", "1000", "18446744073709551615"]
 WORDS = ["a", "Zoë", "12", "007"]

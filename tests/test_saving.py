@@ -11,7 +11,11 @@ import pytest
 from commands import streameval_command
 
 import streameval as se
-from streameval.io import storage
+from streameval import constraints as rules
+from streameval._base import storage
+from streameval.monitor import state_of
+
+pytestmark = pytest.mark.engine
 
 STORED = Path(__file__).parent / "stored"
 
@@ -46,7 +50,7 @@ def test_a_newer_file_another_kind_and_a_pickle_are_refused():
     [("sources", 99), ("targets", -1), ("amounts", -1), ("times", float("nan"))],
 )
 def test_nonsense_under_a_valid_checksum_never_reaches_the_engine(column, value):
-    state = small_monitor()._state()
+    state = state_of(small_monitor())
     state["engine"][column][0] = value
     with pytest.raises(se.InputError, match="inconsistent"):
         se.Monitor.from_bytes(storage.pack("monitor", state))
@@ -129,3 +133,33 @@ def test_a_stored_run_folder_resumes_and_makes_a_page(version, rule):
     assert unbroken.endswith(done.stdout)
     streameval_command("report", "copy/run")
     assert '"of":"vertices"' in Path("copy/run/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("name", ["operator", "operator.pickle"])
+def test_a_stored_operator_goes_on_with_the_events_that_it_held_back(version, name):
+    """One key has a-b, b-c and, held back at 16, c-a. The other holds back its only edge."""
+    data = (STORED / f"format-{version}" / name).read_bytes()
+    operator = (pickle.loads if name.endswith("pickle") else se.KeyedOperator.from_bytes)(data)
+    found = [(report.key, report.time, report.edges) for report in operator.finish()]
+    assert found == [("north", 16, 3), (("south", 1), 3, 1)]
+    assert operator.monitor(("south", 1)).weight(1, 2) == 2.5
+    assert operator.monitor("north").cluster(0).members == set("abc")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_stored_pickles_of_results_rules_and_errors_open_whole(version):
+    values = pickle.loads((STORED / f"format-{version}" / "values.pickle").read_bytes())
+    watched = [rules.Size(at_most=2)]
+    monitor = se.Monitor(truth={1: 0, 2: 0, 3: 0}, constraints=watched, alerts=["born"])
+    monitor.add_edges_from([(1, 2), (2, 3), (3, 1)], time=7)
+    report, cluster, quality, event, nearest, scan, dengraph, given, *others = values
+    assert (report, cluster, quality) == (monitor.report(), monitor.cluster(0), monitor.quality())
+    assert (event, len(given.partition)) == (se.Event("add", 1, 2, 3, 4), 1)
+    assert (nearest, scan) == (se.Nearest(k=3), se.Scan(epsilon=0.7))
+    assert dengraph == se.DenGraph(mutual=True)
+    total, apart, uniform, bounds, estimate, chances, error, *newer = others
+    assert (total, apart) == (rules.Total("cost", at_most=3, name="cheap"), rules.Apart(1, 2))
+    assert (uniform.attribute, bounds.upper, estimate.error, chances[2]) == ("team", 0.5, 0.1, 1)
+    assert repr(error) == "InputError('bad')"
+    assert newer == [se.Leiden(resolution=2)] * (version - 1)

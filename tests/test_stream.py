@@ -9,7 +9,10 @@ import pytest
 from commands import as_csv, contacts
 
 import streameval as se
-from streameval.io import source, unpacking
+from streameval.io.formats import unpacking
+from streameval.io.sources import source
+
+pytestmark = pytest.mark.engine
 
 
 def events_at(*times):
@@ -97,7 +100,7 @@ def test_a_row_with_several_targets_is_one_row():
 def test_a_file_in_time_order_is_streamed_in_bounded_memory(monkeypatch):
     monkeypatch.setattr(source, "_ROWS_KEPT", 100)
     monkeypatch.setattr(unpacking, "_PIECE", 2**12)
-    monkeypatch.setattr("streameval.io.lookalikes._ROWS_EXAMINED", 100)
+    monkeypatch.setattr("streameval.io.decoding.lookalikes._ROWS_EXAMINED", 100)
 
     def peak(rows):
         Path("e.csv").write_text("t,u,v\n" + "".join(f"{t},u{t},v{t}\n" for t in range(rows)))

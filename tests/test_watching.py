@@ -8,6 +8,9 @@ import pytest
 
 import streameval as se
 from streameval import constraints as rules
+from streameval.tracking.findings import in_cluster
+
+pytestmark = pytest.mark.engine
 
 ATTRIBUTES = {
     "a": {"team": "x", "cost": 0.1},
@@ -50,20 +53,39 @@ def test_each_constraint(constraint, expected):
     assert [(one.cluster, "".join(one.vertices), one.found) for one in violations] == expected
 
 
-def test_only_clusters_that_changed_are_checked():
+def test_only_clusters_that_changed_are_checked(monkeypatch):
     checked = []
 
-    class Spy(rules.Size):
-        def _in_cluster(self, cluster):
-            checked.append("".join(cluster.members))
-            return super()._in_cluster(cluster)
+    def spy(constraint, cluster):
+        checked.append("".join(cluster.members))
+        return in_cluster(constraint, cluster)
 
-    monitor = two_clusters(Spy(at_least=3))
+    monkeypatch.setattr("streameval.tracking.violations.in_cluster", spy)
+    monitor = two_clusters(rules.Size(at_least=3))
     monitor.report()
     checked.clear()
     monitor.add_edges_from([("a", "d"), ("e", "f"), ("a", "e")])
     assert len(monitor.report().violations) == 1
     assert checked == ["abcd"]
+
+
+def test_verify_notices_a_fault_in_the_checks_of_constraints(monkeypatch):
+    monkeypatch.setattr("streameval.tracking.findings.WEIGHT_TOLERANCE", 0.5)
+    with pytest.raises(se.VerificationError, match="size at most 3"):
+        two_clusters(rules.Size(at_most=3)).verify()
+
+
+def test_a_constraint_of_a_new_kind_is_refused_but_a_variant_of_a_known_one_is_watched():
+    class Even(rules.Constraint):
+        pass
+
+    class Small(rules.Size):
+        pass
+
+    with pytest.raises(se.SettingError, match="cannot watch the class Even"):
+        se.Monitor(constraints=[Even()])
+    copy = se.Monitor.from_bytes(two_clusters(Small(at_most=3)).to_bytes())
+    assert {violation.constraint for violation in copy.violations()} == {"size at most 3"}
 
 
 def test_an_edge_that_goes_while_its_end_is_briefly_elsewhere_is_noticed():

@@ -12,7 +12,7 @@ from streameval.measures.cuts import bottleneck_of, least_of
 from streameval.measures.inputs import Graph, adjacency_of, induced
 from streameval.measures.perturbation import Perturber
 from streameval.measures.reliability import disconnection_of
-from streameval.monitor import Monitor
+from streameval.monitor import Monitor, observer_of, recipe_of
 from streameval.results import Agreement
 from streameval.rules import Given, Leiden, is_directed
 
@@ -41,7 +41,7 @@ def evaluation_of(
     """Return the measures of a monitor's clusters. `advance` is told how many are done."""
     report = monitor.report()
     graph = monitor.to_networkx()
-    weight = "weight" if monitor._settings["weighted"] else None
+    weight = "weight" if recipe_of(monitor)["weighted"] else None
     adjacency = adjacency_of(graph, weight)
     clusters = monitor.clusters()
     stabilities = {}
@@ -61,7 +61,7 @@ def evaluation_of(
     bottlenecks = []
     for cluster in clusters:
         advance(len(rows), len(clusters))
-        members = sorted(cluster.members, key=monitor._inspector.entered)
+        members = sorted(cluster.members, key=observer_of(monitor).inspector.entered)
         inside = induced(adjacency, members)
         bottlenecks.append(bottleneck_of(inside))
         chances = disconnection_of(inside, sampling.trials, sampling.seed)

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from streameval.batch import Batch
-from streameval.monitor import Monitor
+from streameval._base.batches import Batch
+from streameval.monitor import Monitor, observer_of
 from streameval.results import Report
 from streameval.rules import RULES, Given, Nearest, Rule
 from streameval.rules.traits import Survey
@@ -64,7 +64,7 @@ class Search:
     def trial(self, rule: Rule, *, first: bool) -> Trial:
         """Return how one rule does."""
         monitor = Monitor(rule, **self._settings)
-        monitor._doubts_truth = first
+        observer_of(monitor).doubts_truth = first
         sums: dict[str, list[float]] = {}
         for report in Loop(monitor, self._schedule).run(self._batches):
             for name, value in _objectives(report).items():
@@ -79,14 +79,16 @@ class Search:
         """Return some degrees, cosines and weights from the graph at each report."""
         rng = random.Random(0)
         monitor = Monitor(Given({}), **self._settings)
-        monitor._doubts_truth = False
+        observer_of(monitor).doubts_truth = False
         degrees: list[int] = []
         cosines, weights = [], []
         for report in Loop(monitor, self._schedule).run(self._batches):
             wanted = _VERTICES_PER_REPORT if degrees else _VERTICES_SAMPLED
             if len(degrees) > 10 * _VERTICES_SAMPLED:
                 wanted = 1
-            for u in rng.sample(monitor._inspector.vertices(), min(report.nodes, wanted)):
+            for u in rng.sample(
+                observer_of(monitor).inspector.vertices(), min(report.nodes, wanted)
+            ):
                 around = monitor.neighbors(u)
                 degrees.append(len(around))
                 for v in rng.sample(around, min(len(around), _EDGES_PER_VERTEX)):

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
+from streameval._base.values import shown, suggestion
 from streameval.analysis.evaluation import (
     BASELINES,
     Sampling,
@@ -22,22 +23,19 @@ from streameval.cli.options import (
     SourceArgument,
     WatchOptions,
     option,
-    rule_flags,
 )
 from streameval.cli.tables import aligned
 from streameval.cli.terminal import progress, say
 from streameval.errors import SettingError
 from streameval.io.labels import read_labels
-from streameval.io.options import Reading
-from streameval.io.source import TableSource
-from streameval.io.writers import number_text, printable
+from streameval.io.output.lines import number_text, printable
+from streameval.io.reading import Reading
+from streameval.io.sources.source import TableSource
 from streameval.measures.inputs import Cover
-from streameval.monitor import Monitor
-from streameval.rules import Given, traits_of
-from streameval.stream.loop import Loop
-from streameval.stream.running import check_times
+from streameval.monitor import Monitor, observer_of
+from streameval.rules import Given, rule_flags, traits_of
+from streameval.stream.loop import Loop, check_times
 from streameval.stream.schedule import Schedule
-from streameval.values import shown, suggestion
 
 _NOT_OVERALL = ("per_cluster", "verdict", "violations")
 _CLUSTER_COLUMNS = {
@@ -79,7 +77,7 @@ def evaluate(
     """Judge the clusters of one graph by every measure, beside baselines."""
     if not 0 <= risk <= 1:
         raise SettingError(f"risk must be a chance from 0 to 1, not {risk}")
-    options = reading.reading()
+    options = Reading(**reading.given())
     settings = scope.settings() | watch.settings(options)
     monitor = Monitor(clusters.build(options), **settings)
     names = [name.strip() for entry in against or () for name in entry.split(",") if name.strip()]
@@ -91,7 +89,8 @@ def evaluate(
     with progress("reading") as advance:
         [report] = Loop(monitor, Schedule()).run(source.events())
         if isinstance(monitor.rule, Given):
-            Cover(monitor.rule.partition, dict.fromkeys(monitor._inspector.vertices()))  # warns
+            vertices = observer_of(monitor).inspector.vertices()
+            Cover(monitor.rule.partition, dict.fromkeys(vertices))  # warns of unknown vertices
         for name in names:
             check_baseline(name, report.nodes, report.edges)
         own = str(clusters.partition or traits_of(monitor.rule).name)

@@ -1,22 +1,29 @@
 """The options that commands share, in groups."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, make_dataclass
+from dataclasses import dataclass, make_dataclass
+from datetime import timedelta
 from enum import StrEnum
 from fractions import Fraction
+from itertools import starmap
 from pathlib import Path
-from typing import Annotated, Any
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import typer
 
+from streameval._base.settings import Setting, settings_of
+from streameval.assembly.outputs import Keeping, Services
 from streameval.errors import SettingError
-from streameval.files import read_constraints
+from streameval.io.documents import read_constraints
 from streameval.io.labels import read_attributes, read_labels, with_numbers
-from streameval.io.options import Reading
-from streameval.rules import RULES, SETTINGS, Given, Rule, rule_named, traits_of
-from streameval.rules.traits import Setting
-from streameval.stream.schedule import Schedule
+from streameval.io.reading import Reading
+from streameval.io.sources.choice import Live
+from streameval.rules import RULES, SETTINGS, Rule, rule_named
+from streameval.stream.schedule import INTERVALS, LATENESS
+from streameval.tracking.recipes import GRAPH_SETTINGS
 
+_TYPED = {Fraction: float, Mapping: Path, timedelta: str}
 RuleName = StrEnum("RuleName", list(RULES))  # type: ignore[misc]
 Format = StrEnum("Format", ["table", "jsonl", "csv"])
 PageFormat = StrEnum("PageFormat", ["table", "json", "jsonl"])
@@ -45,107 +52,73 @@ TruthOption = Annotated[
 ]
 
 
-@dataclass
-class InputOptions:
+def _group(panel: str, settings: Mapping[str, Setting]) -> Any:
+    """Return a dataclass of options, in which one that was not given is None."""
+
+    def declared(name: str, setting: Setting) -> tuple[str, Any, None]:
+        kind, text, metavar, flag, envvar = setting
+        first = get_args(kind)[0] if get_origin(kind) in (Union, UnionType) else kind
+        typed = _TYPED.get(first, first if isinstance(first, type) else str)
+        return (
+            name,
+            Annotated[typed | None, option(panel, text, metavar, flag, envvar=envvar)],
+            None,
+        )
+
+    return make_dataclass("_Group", list(starmap(declared, settings.items())), bases=(_Options,))
+
+
+class _Options:
+    def given(self) -> dict[str, Any]:
+        """Return the options that were given, as keyword arguments."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+_RULE = Setting(RuleName, "The rule; nearest by default.")
+_UNWEIGHTED = Setting(bool, "Count each edge as 1 in the measures.", flag="--unweighted")
+
+
+class InputOptions(_group("Input", settings_of(Reading))):  # type: ignore[misc]
     """How to read the source."""
 
-    columns: Annotated[
-        str | None,
-        option(
-            "Input",
-            "Roles by position (time,source,target; also weight, op, and _ to skip one) "
-            "or by name (source=from,target=to).",
-            "ROLES",
-        ),
-    ] = None
-    delimiter: Annotated[str | None, option("Input", "The character between cells.", "C")] = None
-    header: Annotated[bool | None, option("Input", "Whether a row names the columns.")] = None
-    decimal: Annotated[str | None, option("Input", "The decimal mark.", ".|,")] = None
-    time_format: Annotated[
-        str | None, option("Input", "A strptime format, such as '%d/%m/%Y %H:%M'.", "F")
-    ] = None
-    time_unit: Annotated[
-        str | None, option("Input", "The unit of times that are numbers.", "s|ms|us|ns")
-    ] = None
-    encoding: Annotated[str, option("Input", "The encoding, if not UTF-8.", "E")] = "utf-8"
-    bad_rows: Annotated[
-        str, option("Input", "Stop at a bad row (the default), or count it.", "fail|skip")
-    ] = "fail"
-    split_targets: Annotated[
-        str | None, option("Input", "The character between several targets in a cell.", "C")
-    ] = None
 
-    def reading(self) -> Reading:
-        """Return the options, checked."""
-        return Reading.of(asdict(self))
+class LiveOptions(_group("Live sources", settings_of(Live))):  # type: ignore[misc]
+    """Sources that go on."""
 
 
-def _rule_option(name: str, setting: Setting) -> tuple[str, Any, None]:
-    kind = {Fraction: float, Mapping: Path}.get(setting.kind, setting.kind)
-    declared = option("Clusters", setting.text, setting.metavar, setting.flag)
-    return name, Annotated[(kind if isinstance(kind, type) else str) | None, declared], None
+class KeepingOptions(_group("Output", settings_of(Keeping))):  # type: ignore[misc]
+    """The run folder."""
 
 
-_RuleSettings: Any = make_dataclass(
-    "_RuleSettings",
-    [
-        _rule_option("rule", Setting(RuleName, "The rule; nearest by default.")),
-        *(_rule_option(name, setting) for name, setting in SETTINGS.items()),
-    ],
-)
+class ServiceOptions(_group("Output", settings_of(Services))):  # type: ignore[misc]
+    """Outlets on the network."""
 
 
-class RuleOptions(_RuleSettings):  # type: ignore[misc]
+class ScheduleOptions(_group("Reports", {**INTERVALS, "lateness": LATENESS})):  # type: ignore[misc]
+    """When to report."""
+
+
+class RuleOptions(_group("Clusters", {"rule": _RULE, **SETTINGS})):  # type: ignore[misc]
     """What makes a cluster."""
 
     def build(self, reading: Reading) -> Rule:
         """Return the rule, refusing options that belong to another."""
         settings: dict[str, Any] = {
             name: read_labels(value, reading) if isinstance(value, Path) else value
-            for name, value in vars(self).items()
-            if value is not None
+            for name, value in self.given().items()
         }
         return rule_named(settings.pop("rule", None), settings)
 
 
-def rule_flags(rule: Rule) -> str:
-    """Return the options that choose a rule."""
-    flags = [f"--rule {traits_of(rule).name}"]
-    for name, value in () if isinstance(rule, Given) else asdict(rule).items():
-        flag = name.replace("_", "-")
-        if name == "attach":
-            flags.append("--attach" if value else "--no-attach")
-        elif value is not False and value != "cosine":
-            flags.append(
-                f"--{flag}" if value is True else f"--{flag} {str(value).removesuffix('.0')}"
-            )
-    return " ".join(flags)
-
-
-@dataclass
-class MonitorOptions:
+class MonitorOptions(_group("Graph", {**GRAPH_SETTINGS, "unweighted": _UNWEIGHTED})):  # type: ignore[misc]
     """What the graph holds, and how it is measured."""
-
-    window: Annotated[
-        str | None, option("Graph", "Keep only what is this recent: 300, 90s, 5m, 1h, 7d.", "D")
-    ] = None
-    half_life: Annotated[str | None, option("Graph", "Let weights halve in this time.", "D")] = None
-    forget_below: Annotated[
-        float | None, option("Graph", "With a half-life, drop lighter edges (0.01).", "W")
-    ] = None
-    unweighted: Annotated[
-        bool, option("Graph", "Count each edge as 1 in the measures.", flag="--unweighted")
-    ] = False
-    max_weight: Annotated[
-        float | None, option("Graph", "The weight of a perfect edge in performance (1).", "W")
-    ] = None
 
     def settings(self) -> dict[str, Any]:
         """Return the keyword arguments of `Monitor`."""
-        if self.forget_below is not None and self.half_life is None:
+        given = self.given()
+        if "forget_below" in given and "half_life" not in given:
             raise SettingError("forget_below applies only with --half-life")
-        given = {name: value for name, value in asdict(self).items() if value is not None}
-        return {"weighted": not given.pop("unweighted"), **given}
+        return {"weighted": not given.pop("unweighted", False), **given}
 
 
 @dataclass
@@ -171,20 +144,3 @@ class WatchOptions:
             "constraints": constraints,
             "attributes": with_numbers(attributes, constraints, reading),
         }
-
-
-@dataclass
-class ScheduleOptions:
-    """When to report."""
-
-    every: Annotated[
-        str | None, option("Reports", "Report at each multiple of this duration.", "D")
-    ] = None
-    every_events: Annotated[int | None, option("Reports", "Report after each N rows.", "N")] = None
-    lateness: Annotated[
-        str, option("Reports", "How long to wait for older events from a live source (0).", "D")
-    ] = "0"
-
-    def build(self) -> Schedule:
-        """Return the options, checked."""
-        return Schedule.of(self.every, self.every_events, self.lateness)

@@ -1,103 +1,44 @@
 """`streameval run`."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from streameval.cli.options import (
-    InputOptions,
-    MonitorOptions,
-    RuleOptions,
-    ScheduleOptions,
-    WatchOptions,
-    option,
-    source_argument,
-)
-from streameval.cli.running import OutputOptions, run_to_the_end
-from streameval.cli.terminal import say
-from streameval.errors import SettingError
-from streameval.io.options import Reading
-from streameval.io.resumable import FileSource, FollowedSource, PipeSource
-from streameval.io.source import Source
-from streameval.io.unpacking import File
-from streameval.monitor import Monitor
-from streameval.operations.outlet import Outlet
-from streameval.stream.keyed import KeyedOperator
-from streameval.stream.running import check_times
+import typer
 
-_KAFKA = "kafka://"
-
-
-@dataclass
-class LiveOptions:
-    """Sources that go on."""
-
-    follow: Annotated[
-        bool, option("Live sources", "Keep reading a file as it grows.", flag="--follow")
-    ] = False
-    wall_clock: Annotated[
-        bool,
-        option("Live sources", "Let time pass while the source is silent.", flag="--wall-clock"),
-    ] = False
-    kafka_config: Annotated[
-        Path | None,
-        option("Live sources", "Kafka client settings, name=value on each line.", "FILE"),
-    ] = None
-    output_topic: Annotated[
-        str | None, option("Live sources", "Also send reports to kafka://HOST:PORT/TOPIC.", "URL")
-    ] = None
-    stop_at_end: Annotated[
-        bool,
-        option("Live sources", "Finish once a Kafka topic has been read.", flag="--stop-at-end"),
-    ] = False
-
-    def open(self, source: str, reading: Reading, announce: Callable[[Source], None]) -> Source:
-        """Open the source that the command line names."""
-        if source.startswith(_KAFKA):
-            from streameval.integrations._kafka_source import KafkaSource
-
-            return KafkaSource(
-                source, reading, self.kafka_config, say, stop_at_end=self.stop_at_end
-            )
-        if self.stop_at_end or (self.kafka_config and not self.output_topic):
-            raise SettingError(
-                f"{'stop_at_end' if self.stop_at_end else 'kafka_config'} applies only to Kafka"
-            )
-        file = File(source)
-        if file.live:
-            return PipeSource(file, reading)
-        if self.follow:
-            return FollowedSource(source, reading, announce)
-        if self.wall_clock:
-            raise SettingError("wall_clock applies only to a live source; add --follow")
-        return FileSource(file, reading)
-
-    def outlets(self, source: str) -> dict[str, Outlet]:
-        """Return the outlet for a topic, which a bare name puts on the source's brokers."""
-        if self.output_topic is None:
-            return {}
-        from streameval.integrations._kafka_outlet import KafkaOutlet
-
-        url = self.output_topic
-        if source.startswith(_KAFKA) and "/" not in url:
-            url = f"{source.rpartition('/')[0]}/{url}"
-        if url == source:
-            raise SettingError("output_topic cannot be the source; choose another")
-        return {"kafka": KafkaOutlet(url, self.kafka_config)}
+from streameval.assembly.job import Job
+from streameval.assembly.outputs import Keeping, Services
+from streameval.cli import options
+from streameval.cli.options import Format, FormatOption, option, source_argument
+from streameval.cli.playing import played
+from streameval.cli.terminal import deferred_signals, say
+from streameval.errors import SettingError, warn
+from streameval.io.output.lines import write_members
+from streameval.io.reading import Reading
+from streameval.io.sources.choice import Live
+from streameval.monitor import Monitor, observer_of
+from streameval.runs.folder import RunFolder
+from streameval.stream.router import Router
+from streameval.stream.schedule import Schedule
 
 
 def run(
     source: Annotated[
         str, source_argument("A file of edges, - for standard input, or kafka://HOST:PORT/TOPIC.")
     ],
-    reading: InputOptions,
-    clusters: RuleOptions,
-    graph: MonitorOptions,
-    timing: ScheduleOptions,
-    watch: WatchOptions,
-    output: OutputOptions,
-    live: LiveOptions,
+    reading: options.InputOptions,
+    clusters: options.RuleOptions,
+    graph: options.MonitorOptions,
+    timing: options.ScheduleOptions,
+    watch: options.WatchOptions,
+    keeping: options.KeepingOptions,
+    services: options.ServiceOptions,
+    live: options.LiveOptions,
+    form: FormatOption = Format.table,
+    members: Annotated[
+        Path | None, option("Output", "Write the final node,cluster,role table here.", "FILE")
+    ] = None,
     key: Annotated[
         str | None, option("Input", "Keep a graph for each value in this column.", "COLUMN")
     ] = None,
@@ -111,24 +52,45 @@ def run(
     alert: Annotated[
         list[str] | None, option("Watching", "Such as 'modularity < 0.15 for 2'.", "RULE")
     ] = None,
+    fail_on_alert: Annotated[
+        bool, option("Watching", "Exit with 1 if an alert fired.", flag="--fail-on-alert")
+    ] = False,
 ) -> None:
     """Follow a stream of edges, and report its clusters and their quality."""
-    options = replace(reading.reading(), key=key)
-    settings = graph.settings() | watch.settings(options)
-    monitor = Monitor(clusters.build(options), confirm=confirm, alerts=alert or (), **settings)
-    operator = KeyedOperator(monitor, **asdict(timing))
+    how = Reading(**reading.given(), key=key)
+    settings = graph.settings() | watch.settings(how)
+    monitor = Monitor(clusters.build(how), confirm=confirm, alerts=alert or (), **settings)
+    router = Router(monitor, Schedule.of(**timing.given()))
     if shared_clock:
-        operator._share_clock()
-    output.check(monitor, [Path(source), clusters.partition, *vars(watch).values()])
+        router.share_clock()
+    kept, served = Keeping(**keeping.given()), Services(**services.given())
+    if fail_on_alert and not alert:
+        raise SettingError("fail_on_alert needs a rule; add --alert")
+    if served.webhook and not alert:
+        warn("there is a webhook but no --alert, so nothing will be posted")
+    if members:
+        inputs = [Path(source), clusters.partition, *vars(watch).values()]
+        _check_members(members, kept.folder, inputs)
+    open_job = partial(Job, source, router, how, Live(**live.given()), kept, served)
+    with played(open_job, form) as (job, signal):
+        if members:
+            rows = {key: observer_of(one).memberships() for key, one in router.monitors().items()}
+            with members.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                write_members(file, rows)
+        if served.serve and job.source.extent is not None and not signal:
+            with deferred_signals() as signals:
+                say("The source has ended, and the page is still being served. Ctrl-C stops that.")
+                while not signals:
+                    time.sleep(0.5)
+    raise typer.Exit(128 + signal if signal else int(fail_on_alert and job.fired))
 
-    def announce(opened: Source) -> None:
-        say(opened.layout)
-        check_times(opened, monitor, operator._schedule)
 
-    opened = live.open(source, options, announce)
-    announce(opened)
-    shaping = asdict(options) | {"follow": live.follow, "shared_clock": shared_clock}
-    del shaping["bad_rows"]  # so that a run that a bad row has stopped can go on past it
-    run_to_the_end(
-        opened, operator, output, shaping, live.outlets(source), wall_clock=live.wall_clock
-    )
+def _check_members(path: Path, folder: RunFolder | None, inputs: list[Path | None]) -> None:
+    """Fail before the run and not after it, and overwrite no input."""
+    refusal = f"members cannot be written to {path}"
+    if folder and folder.needs(path):
+        raise SettingError(f"{refusal}, which the run needs")
+    if path.exists() and any(one and one.exists() and path.samefile(one) for one in inputs):
+        raise SettingError(f"{refusal}, an input; choose another file")
+    if path.is_dir() or not (path.parent.is_dir() or (folder and path.parent == folder.path)):
+        raise SettingError(f"{refusal}; name a file in an existing folder")

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from streameval.monitor import Monitor
-from streameval.operations.job import Job
-from streameval.operations.outlet import Outlet
+from streameval._base.values import counted
+from streameval.assembly.job import Job
 from streameval.results import Report
-from streameval.rules import Rule, traits_of
-from streameval.values import counted
+from streameval.rules import traits_of
 
 _NEARLY_ALL = 0.9
 # A density rule fits badly if it leaves more noise than this, or reaches less modularity.
@@ -22,26 +20,28 @@ _SKIPS = {
 }
 
 
-class Summary(Outlet):
+class Summary:
     """Notes how well the rule has fitted the graph in the reports."""
 
-    def __init__(self, rule: Rule) -> None:
-        self._traits = traits_of(rule)
+    def __init__(self, job: Job) -> None:
+        self._job, self._earlier_rows = job, job.totals()[0]
+        self._traits = traits_of(job.router.template.rule)
         self._vertices = 0
         self._noise = self._modularity = 0.0
         self._unscored = 0
 
-    def send(self, report: Report, monitor: Monitor, number: int) -> None:  # noqa: ARG002
+    def add(self, report: Report) -> None:
         """Take account of a report."""
         self._vertices += report.nodes
         self._noise += report.nodes * (report.noise_ratio or 0)
         self._modularity += report.nodes * (report.modularity or 0)
         self._unscored += report.nodes - report.agreement.scored if report.agreement else 0
 
-    def text(self, job: Job, new_rows: int, seconds: float, *, stopped: bool) -> str:
+    def text(self, seconds: float, *, stopped: bool) -> str:
         """Return the summary, with a hint if the rule has fitted badly."""
+        job = self._job
         rows, late, skipped = job.totals()
-        keys = [key for key in job.operator.keys() if key is not None]  # noqa: SIM118
+        keys = [key for key in job.router.loops if key is not None]
         causes = ", ".join(f"{_SKIPS[cause]}: {count:,}" for cause, count in skipped.most_common())
         counts = [
             counted(rows, "row"),
@@ -50,7 +50,7 @@ class Summary(Outlet):
             f"{skipped.total():,} skipped{f' ({causes})' if causes else ''}",
             f"{late:,} late",
         ]
-        speed = f"{seconds:.2f} s, {new_rows / seconds:,.0f} rows a second"
+        speed = f"{seconds:.2f} s, {(rows - self._earlier_rows) / seconds:,.0f} rows a second"
         text = f"{'Stopped after ' if stopped else ''}{', '.join(counts)}; {speed}"
         if self._unscored:
             share = self._unscored / self._vertices

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from rich.cells import cell_len
+from streameval.io.output.lines import printable
 
-from streameval.io.writers import printable
+_NEVER_WRAPPING = 10**6
 
 
 def aligned(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> str:
     """Return rows of text in columns, which are aligned to the right unless listed."""
-    cells = [list(map(printable, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
 
-    def padded(index: int, cell: str) -> str:
-        padding = " " * (widths[index] - cell_len(cell))
-        return cell + padding if index in left else padding + cell
-
-    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells)
+    columns = (Column(justify="left" if at in left else "right") for at in range(len(rows[0])))
+    table = Table.grid(*columns, padding=(0, 2))
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    lines = Console(width=_NEVER_WRAPPING).render_lines(table, pad=False)
+    return "\n".join("".join(part.text for part in line).rstrip() for line in lines)

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from streameval.errors import SettingError, StreamEvalError
-from streameval.io.writers import printable
+from streameval.io.output.lines import printable
 
 BAD_INPUT = 2
 INTERRUPTED = 128 + signal.SIGINT

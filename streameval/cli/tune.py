@@ -12,15 +12,17 @@ from streameval.cli.options import (
     ScheduleOptions,
     SourceArgument,
     TruthOption,
-    rule_flags,
 )
 from streameval.cli.tables import aligned
 from streameval.cli.terminal import progress, say
 from streameval.io.labels import read_labels
-from streameval.io.source import TableSource
-from streameval.io.writers import number_text
+from streameval.io.output.lines import number_text
+from streameval.io.reading import Reading
+from streameval.io.sources.source import TableSource
 from streameval.monitor import Monitor
-from streameval.stream.running import check_times
+from streameval.rules import rule_flags
+from streameval.stream.loop import check_times
+from streameval.stream.schedule import Schedule
 
 
 def tune(
@@ -32,10 +34,10 @@ def tune(
     form: PageFormatOption = PageFormat.table,
 ) -> None:
     """Try many rules and settings on a stream or a graph, and recommend one."""
-    schedule = timing.build()
+    schedule, options = Schedule.of(**timing.given()), Reading(**reading.given())
     settings = scope.settings()
-    settings["truth"] = truth and read_labels(truth, reading.reading())
-    opened = TableSource(source, reading.reading())
+    settings["truth"] = truth and read_labels(truth, options)
+    opened = TableSource(source, options)
     say(opened.layout)
     check_times(opened, Monitor(**settings), schedule)
     trials: list[Trial] = []

@@ -1,6 +1,6 @@
 cimport cython
 
-from streameval.engine.ledger cimport Ledger
+from streameval.engine.weights.ledger cimport Ledger
 from streameval.engine.pipeline cimport Pipeline
 
 cpdef dict graph_state(Pipeline pipeline, Ledger ledger)

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from streameval.engine.ledger import Ledger
 from streameval.engine.pipeline import Pipeline
+from streameval.engine.weights.ledger import Ledger
 
 
 def graph_state(pipeline: Pipeline, ledger: Ledger) -> dict[str, Any]:

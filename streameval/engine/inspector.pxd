@@ -1,10 +1,10 @@
 cimport cython
 
-from streameval.engine.contingency cimport Contingency
-from streameval.engine.graph cimport Graph
+from streameval.engine.scores.contingency cimport Contingency
+from streameval.engine.graph.edges cimport Graph
 from streameval.engine.pipeline cimport Pipeline
-from streameval.engine.roster cimport Roster
-from streameval.engine.vertices cimport Vertices
+from streameval.engine.scores.roster cimport Roster
+from streameval.engine.graph.vertices cimport Vertices
 
 
 @cython.final

@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
-from streameval.engine.contingency import Contingency
+from streameval._base.values import shown
 from streameval.engine.pipeline import Pipeline
+from streameval.engine.scores.contingency import Contingency
 from streameval.errors import NotFoundError, SettingError
 from streameval.results import Agreement, Cluster, Role
-from streameval.values import shown
 
 
 class Inspector:

@@ -8,21 +8,22 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from streameval.engine.closeness import ByWeight, Closeness
-from streameval.engine.cores import Cores, GivenCores
-from streameval.engine.forest import Forest
-from streameval.engine.graph import Graph
+from streameval._base.values import exact_decimal
+from streameval.engine.clusters.closeness import Closeness
+from streameval.engine.clusters.cores import Cores, GivenCores
+from streameval.engine.clusters.forest import Forest
+from streameval.engine.clusters.membership import Membership
+from streameval.engine.containers.sums import ExactSums
+from streameval.engine.density.nearest import ByRank
+from streameval.engine.density.similarity import ByThreshold
+from streameval.engine.density.weight import ByWeight
+from streameval.engine.graph.edges import Graph
+from streameval.engine.graph.triangles import Triangles
+from streameval.engine.graph.vertices import Vertices
 from streameval.engine.leiden.stage import ByModularity
-from streameval.engine.membership import Membership
-from streameval.engine.nearest import ByRank
-from streameval.engine.roster import Roster
-from streameval.engine.similarity import ByThreshold
-from streameval.engine.sums import ExactSums
-from streameval.engine.tallies import Tallies
-from streameval.engine.triangles import Triangles
-from streameval.engine.vertices import Vertices
+from streameval.engine.scores.roster import Roster
+from streameval.engine.scores.tallies import Tallies
 from streameval.rules import DenGraph, Given, Leiden, Nearest, Rule
-from streameval.values import exact_decimal
 
 _FIRST_CAPACITY = 8
 
@@ -30,7 +31,14 @@ _FIRST_CAPACITY = 8
 class Pipeline:
     """A graph with its clusters and measures under one rule."""
 
-    def __init__(self, rule: Rule, weighted: bool, max_weight: float, ageing: bool) -> None:
+    def __init__(
+        self,
+        rule: Rule,
+        weighted: bool,
+        max_weight: float,
+        ageing: bool,
+        truth: dict[Hashable, Hashable] | None = None,
+    ) -> None:
         self.vertices = Vertices()
         self.graph = Graph()
         # The weight in each direction, by half, for the one rule that needs it.
@@ -43,6 +51,8 @@ class Pipeline:
         self.version = 0
         self._settled_version = 0
         self._edge_capacity = 0
+        if truth is not None:
+            self.roster.score_against(truth)
 
     def enter(self, key: Hashable) -> int:
         """Return the number of a vertex, creating it if need be."""

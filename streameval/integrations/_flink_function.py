@@ -12,12 +12,13 @@ from pyflink.common import Types
 from pyflink.datastream import KeyedProcessFunction
 from pyflink.datastream.state import ListStateDescriptor, ValueStateDescriptor
 
-from streameval.batch import Array, Batch, checked_batch, joined
+from streameval._base.batches import Array, Batch, checked_batch, joined
 from streameval.errors import EventError
 from streameval.events import Op
-from streameval.io.writers import json_line
+from streameval.io.output.lines import json_line
 from streameval.results import Report
-from streameval.stream.keyed import KeyedOperator
+from streameval.stream.router import Router
+from streameval.stream.schedule import Schedule
 
 SEPARATOR = "\x1f"
 
@@ -31,7 +32,7 @@ class MonitorFunction(KeyedProcessFunction):  # type: ignore[misc]
 
     Flink does not call Python when it takes a checkpoint, so the state must be whole after every
     entry. A new snapshot is due once the journal is some times its size, which keeps the cost
-    amortised constant. The live operators are only a cache.
+    amortised constant. The live routers are only a cache.
 
     An entry is a pack, with the cells of its events in a row, or a time in seconds to move on to.
     """
@@ -54,7 +55,7 @@ class MonitorFunction(KeyedProcessFunction):  # type: ignore[misc]
 
     def open(self, runtime_context: Any) -> None:
         """Get hold of the state. After a failure this is a new object, so the cache is empty."""
-        self._cache: OrderedDict[str, KeyedOperator] = OrderedDict()
+        self._cache: OrderedDict[str, Router] = OrderedDict()
         value = runtime_context.get_state
         self._snapshot = value(
             ValueStateDescriptor("snapshot", Types.PRIMITIVE_ARRAY(Types.BYTE()))
@@ -75,50 +76,49 @@ class MonitorFunction(KeyedProcessFunction):  # type: ignore[misc]
     def on_timer(self, timestamp: int, ctx: Any) -> Iterator[str]:
         """Finish a key, or move its clock to the last tick that the watermark has passed."""
         key = ctx.get_current_key()
-        operator = self._operator(key)
+        router = self._router(key)
         if timestamp == _END_OF_INPUT:
-            yield from (json_line(report).rstrip() for report in operator.finish())
+            yield from (json_line(report).rstrip() for report in router.finish([key]))
         elif ctx.timer_service().current_watermark() < _END_OF_INPUT:
-            ticks = operator._loops[key]._ticks
+            ticks = router.loops[key].ticks
             if ticks and ticks.next * 1000 <= timestamp:
                 yield from self._enter(key, repr(ticks.last_until(timestamp / 1000)), ctx)
 
     def _enter(self, key: str, entry: str, ctx: Any) -> Iterator[str]:
-        operator = self._operator(key)
-        reports = self._apply(operator, key, entry, is_new=True)
+        router = self._router(key)
+        reports = self._apply(router, key, entry, is_new=True)
         allowance = self._allowance.value()
         allowance = (_LEAST_JOURNAL if allowance is None else allowance) - len(entry)
         if allowance < 0:
-            snapshot = operator.to_bytes()
+            snapshot = router.to_bytes()
             self._snapshot.update(snapshot)
             self._journal.clear()
             allowance = max(_JOURNAL_PER_SNAPSHOT * len(snapshot), _LEAST_JOURNAL)
         else:
             self._journal.add(entry)
         self._allowance.update(allowance)
-        ticks = operator._loops[key]._ticks
+        ticks = router.loops[key].ticks
         if self._pack_ms and ticks and ticks.index is not None:
             # The tick's own pack must have come before the clock may pass it.
             packs = int(ticks.next * 1000 // self._pack_ms) + 1
             ctx.timer_service().register_event_time_timer(packs * self._pack_ms - 1)
         return (json_line(report).rstrip() for report in reports)
 
-    def _operator(self, key: str) -> KeyedOperator:
+    def _router(self, key: str) -> Router:
         if key not in self._cache:
-            operator = KeyedOperator.from_bytes(self._snapshot.value() or self._template)
+            router = Router(None, Schedule())
+            router.load(self._snapshot.value() or self._template)
             for entry in self._journal.get():
-                self._apply(operator, key, entry, is_new=False)
-            self._cache[key] = operator
+                self._apply(router, key, entry, is_new=False)
+            self._cache[key] = router
             if len(self._cache) > self._cached_keys:
                 self._cache.popitem(last=False)
         self._cache.move_to_end(key)
         return self._cache[key]
 
-    def _apply(
-        self, operator: KeyedOperator, key: str, entry: str, *, is_new: bool
-    ) -> list[Report]:
+    def _apply(self, router: Router, key: str, entry: str, *, is_new: bool) -> list[Report]:
         if SEPARATOR not in entry:
-            return list(operator._advance(float(entry), self._dated, [key]))
+            return list(router.advance(float(entry), self._dated, [key]))
         cells, width = entry.split(SEPARATOR), len(self._roles)
         try:
             batch = self._batch(key, cells)
@@ -130,7 +130,7 @@ class MonitorFunction(KeyedProcessFunction):  # type: ignore[misc]
         ranks = (
             _numbers(cells[width - 1 :: width]) if "order" in self._roles else np.zeros(len(batch))
         )
-        return list(operator._feed(batch[np.lexsort((ranks, batch.times))], key))
+        return list(router.feed(batch[np.lexsort((ranks, batch.times))], key))
 
     def _batch(self, key: str, cells: list[str]) -> Batch:
         width = len(self._roles)

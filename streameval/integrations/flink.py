@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
+from streameval._base.times import Duration, read_duration
+from streameval._base.values import count_setting, shown, suggestion
 from streameval.errors import SettingError
-from streameval.stream.keyed import KeyedOperator
-from streameval.times import Duration, read_duration
-from streameval.values import count_setting, shown, suggestion
+from streameval.stream.keyed import KeyedOperator, router_of
 
 try:
     from pyflink.common import Types
@@ -71,13 +71,17 @@ def reports(
         bad_rows: Whether an invalid event fails the job, or is logged, counted and skipped.
         cached_keys: How many keys each task keeps unpacked in memory.
     """
-    if not isinstance(operator, KeyedOperator) or operator.keys() or operator._schedule.lateness:
+    if (
+        not isinstance(operator, KeyedOperator)
+        or operator.keys()
+        or router_of(operator).schedule.lateness
+    ):
         raise SettingError(
             "operator must be a new KeyedOperator; Flink's watermark is its lateness"
         )
     if bad_rows not in ("fail", "skip"):
         raise SettingError(f"bad_rows must be 'fail' or 'skip', not {shown(bad_rows)}")
-    every = operator._schedule.every
+    every = router_of(operator).schedule.every
     if advance_silent_keys and not every:
         raise SettingError("advance_silent_keys needs reports by time; give the operator `every`")
     seconds = (every or _DEFAULT_PACK_SECONDS) if pack is None else read_duration("pack", pack)

@@ -1,5 +1,5 @@
 """Readers and writers.
 
-Input flows one way: bytes (`unpacking`), lines (`text`), a `table` (from `delimited`, `jsonlines`
-or `typed`), its `layout`, checked batches (`decoding`), and those in time order (`source`).
+Input flows one way: `formats` turn bytes into cells, `cells` reads numbers and dates, `decoding`
+makes checked batches of them, and `sources` hand those out in the order in which they apply.
 """

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
+from streameval._base.values import counted, shown
 from streameval.constraints import Constraint, Total
-from streameval.errors import InputError
-from streameval.io.headers import names_a_vertex
-from streameval.io.notation import Column, number_notations
-from streameval.io.opening import open_table
-from streameval.io.options import Reading
-from streameval.io.table import Table
-from streameval.io.typed import as_text
-from streameval.io.writers import MEMBERS_HEADER
-from streameval.values import counted, shown
+from streameval.errors import InputError, inform
+from streameval.io.cells.headers import names_a_vertex
+from streameval.io.cells.notation import Column, number_notations
+from streameval.io.formats.opening import open_table
+from streameval.io.formats.table import Table
+from streameval.io.formats.typed import as_text
+from streameval.io.output.lines import MEMBERS_HEADER
+from streameval.io.reading import Reading
 
 
 def read_labels(path: str | os.PathLike[str], reading: Reading) -> dict[Hashable, Hashable]:
@@ -29,15 +28,10 @@ def read_labels(path: str | os.PathLike[str], reading: Reading) -> dict[Hashable
     else:
         labels = {vertex: group for vertex, (group,) in _entries(table, 1) if group}
     example = "".join(f", such as {shown(v)} in {shown(labels[v])}" for v in list(labels)[:1])
-    logging.getLogger("streameval").info(
-        "%s: %s; %s for %s of the vertices%s%s",
-        table.name,
-        table.form,
-        counted(len(set(labels.values())), "group"),
-        f"{len(labels):,}",
-        example,
-        "; ignoring columns after the second" if table.width > 2 else "",
-    )
+    groups = counted(len(set(labels.values())), "group")
+    ignored = "; ignoring columns after the second" if table.width > 2 else ""
+    found = f"{groups} for {len(labels):,} of the vertices{example}"
+    inform(f"{table.name}: {table.form}; {found}{ignored}")
     return labels
 
 

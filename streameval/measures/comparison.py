@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterable, Mapping
 from fractions import Fraction
 from math import comb, fsum, log2
 
+from streameval._base.values import listed_keys, shown, warn_of_unmatched_truth
 from streameval.errors import InputError
 from streameval.measures.inputs import Cover, Partition, labels_by_vertex
 from streameval.results import Agreement
-from streameval.values import shown, warn_of_unmatched_truth
 
 
 def agreement(graph: Iterable[Hashable], partition: Partition, truth: Partition) -> Agreement:
@@ -28,7 +28,7 @@ def agreement(graph: Iterable[Hashable], partition: Partition, truth: Partition)
     >>> found.precision, found.recall
     (1.0, 0.5)
     """
-    vertices = dict.fromkeys(graph)
+    vertices = dict.fromkeys(listed_keys("graph", graph))
     groups = {}
     for vertex, labels in labels_by_vertex(truth, overlapping=True).items():
         if len(labels) > 1:
@@ -108,7 +108,7 @@ def jaccard_coefficient(one: Iterable[Hashable], other: Iterable[Hashable]) -> f
     >>> jaccard_coefficient({1, 2, 3}, {2, 3, 4})
     0.5
     """
-    one, other = set(one), set(other)
+    one, other = set(listed_keys("one", one)), set(listed_keys("other", other))
     return len(one & other) / len(one | other) if one or other else 1.0
 
 

@@ -22,7 +22,11 @@ MOST_VERTICES_EXACTLY = 20
 
 @dataclass(frozen=True, slots=True)
 class Bounds:
-    """A value that lies between `lower` and `upper`. If it is `exact`, the two are the same."""
+    """A value that lies between `lower` and `upper`. If it is `exact`, the two are the same.
+
+    >>> graph_conductance(nx.cycle_graph(4))
+    Bounds(lower=0.5, upper=0.5, exact=True)
+    """
 
     lower: float
     upper: float

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Set
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from streameval._base.values import checked_key, checked_label, counted, listed_keys, shown
 from streameval.errors import EventError, InputError, warn
 from streameval.events import Op, read_weight
 from streameval.results import Cluster
-from streameval.values import checked_label, counted, shown
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -27,6 +27,7 @@ def adjacency_of(graph: Graph, weight: str | None) -> Adjacency:
             f"the graph must be a networkx graph, not {shown(graph)}; "
             "a monitor gives one with to_networkx(), and a cluster's with subgraph(cluster)"
         )
+    checked_key(weight)
     adjacency: Adjacency = {vertex: {} for vertex in graph}
     for u, v, data in graph.edges(data=True):
         try:
@@ -47,7 +48,8 @@ def induced(adjacency: Adjacency, vertices: Collection[Hashable]) -> Adjacency:
 
 def known_vertices(adjacency: Adjacency, vertices: Iterable[Hashable] | Cluster) -> set[Hashable]:
     """Return vertices as a set, refusing any that the graph lacks."""
-    members = set(vertices.members if isinstance(vertices, Cluster) else vertices)
+    given = vertices.members if isinstance(vertices, Cluster) else vertices
+    members = set(listed_keys("vertices", given))
     if unknown := members - adjacency.keys():
         raise InputError(f"the graph has no vertex {shown(min(unknown, key=repr))}; leave it out")
     return members
@@ -92,7 +94,8 @@ def labels_by_vertex(partition: Partition, *, overlapping: bool) -> dict[Hashabl
                 f"this one holds {shown(part)}"
             )
         overlapping |= isinstance(part, Cluster)
-        for vertex in part.members | part.shared if isinstance(part, Cluster) else set(part):
+        given = part.members | part.shared if isinstance(part, Cluster) else part
+        for vertex in set(listed_keys("a cluster", given)):
             labels[vertex].append(index)
     twice = [] if overlapping else [vertex for vertex, own in labels.items() if len(own) > 1]
     if twice:

@@ -11,18 +11,24 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from streameval.batch import batch_of_graph
-from streameval.engine.front import Front
+from streameval._base.batches import batch_of_graph
+from streameval._base.values import as_float, count_setting, shown
+from streameval.engine.feeder import Feeder
+from streameval.engine.inspector import Inspector
+from streameval.engine.pipeline import Pipeline
 from streameval.errors import SettingError
 from streameval.events import Op
 from streameval.measures.inputs import Graph
 from streameval.rules import Rule, checked_rule, is_directed
-from streameval.values import as_float, count_setting, shown
 
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """A mean over seeded trials, with its standard error."""
+    """A mean over seeded trials, with its standard error.
+
+    >>> Estimate(0.9, 0.01).mean
+    0.9
+    """
 
     mean: float
     error: float
@@ -89,9 +95,10 @@ class Perturber:
 
     def clusters_without(self, edges: ArrayLike) -> list[list[Hashable]]:
         """Return the clusters that are left without some edges, given by their numbers."""
-        engine = Front(self._rule, None, None, 0.0, self._weighted, 1.0)
-        engine._apply_checked(self._whole[~np.isin(self._edge_of, edges)])
-        return [engine._inspector.members(cluster) for cluster in engine._inspector.clusters()]
+        pipeline = Pipeline(self._rule, self._weighted, 1.0, False)
+        Feeder(pipeline).apply_batch(self._whole[~np.isin(self._edge_of, edges)])
+        inspector = Inspector(pipeline)
+        return list(map(inspector.members, inspector.clusters()))
 
     def stability(
         self, clusters: Sequence[Collection[Hashable]], trials: int

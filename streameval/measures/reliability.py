@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
+from streameval._base.values import as_float, count_setting, exact_decimal, shown
 from streameval.errors import SettingError
 from streameval.measures.inputs import Adjacency, Graph, adjacency_of
-from streameval.values import as_float, count_setting, exact_decimal, shown
 
 MOST_EDGES_EXACTLY = 16
 _DOUBT = 0.05
@@ -26,6 +26,9 @@ class Disconnection:
         edges: The number of edges.
         error: With 95% confidence, no sum of the first chances is further off than this
             (the Dvoretzky-Kiefer-Wolfowitz bound). It is 0 where the chances are exact.
+
+    >>> list(disconnection_probability(nx.cycle_graph(3)))
+    [0.0, 0.0, 1.0, 0.0]
     """
 
     edges: int
@@ -34,7 +37,11 @@ class Disconnection:
 
     @property
     def exact(self) -> bool:
-        """Whether the chances were counted and not sampled."""
+        """Whether the chances were counted and not sampled.
+
+        >>> disconnection_probability(nx.complete_graph(4)).exact
+        True
+        """
         return not self.error
 
     def __getitem__(self, j: int) -> float:
@@ -46,8 +53,12 @@ class Disconnection:
         return map(self.__getitem__, range(self.edges + 1))
 
     def resilience(self, p: float) -> int:
-        """Return the most removals after which the chance of disconnection is at most `p`."""
-        number = as_float(p)
+        """Return the most removals after which the chance of disconnection is at most `p`.
+
+        >>> disconnection_probability(nx.complete_graph(4)).resilience(0.25)
+        3
+        """
+        number = None if isinstance(p, bool) else as_float(p)
         if number is None or not 0 <= number <= 1:
             raise SettingError(f"p must be a chance from 0 to 1, not {shown(p)}")
         allowed = exact_decimal(p)
@@ -58,7 +69,11 @@ class Disconnection:
         return self.edges
 
     def resilience_range(self, p: float) -> tuple[int, int]:
-        """Return the least and the greatest `resilience(p)` that the error allows."""
+        """Return the least and the greatest `resilience(p)` that the error allows.
+
+        >>> disconnection_probability(nx.complete_graph(4)).resilience_range(0.1)
+        (2, 2)
+        """
         low = self.resilience(p - self.error) if p >= self.error else 0
         return low, self.resilience(min(p + self.error, 1))
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from math import comb, fsum
 
+from streameval._base.values import number_setting
 from streameval.measures.inputs import Adjacency, Cover, Graph, Partition, adjacency_of
 from streameval.results import Quality
-from streameval.values import number_setting
 
 
 def quality(

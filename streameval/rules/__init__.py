@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any, TypeAlias, get_args
 
+from streameval._base.values import shown
 from streameval.errors import SettingError
 from streameval.rules.dengraph import DenGraph as DenGraph
 from streameval.rules.given import Given as Given
@@ -13,7 +15,6 @@ from streameval.rules.leiden import Leiden as Leiden
 from streameval.rules.nearest import Nearest as Nearest
 from streameval.rules.scan import Scan as Scan
 from streameval.rules.traits import Traits
-from streameval.values import shown
 
 Rule: TypeAlias = Nearest | Scan | DenGraph | Leiden | Given
 
@@ -52,3 +53,17 @@ def rule_named(name: str | None, settings: Mapping[str, Any]) -> Rule:
     if name == "given" and not settings:
         raise SettingError("partition must be given, since the rule is given")
     return checked_rule(RULES[name].rule(**settings))
+
+
+def rule_flags(rule: Rule) -> str:
+    """Return the options that choose a rule."""
+    flags = [f"--rule {traits_of(rule).name}"]
+    for name, value in () if isinstance(rule, Given) else asdict(rule).items():
+        flag = name.replace("_", "-")
+        if name == "attach":
+            flags.append("--attach" if value else "--no-attach")
+        elif value is not False and value != "cosine":
+            flags.append(
+                f"--{flag}" if value is True else f"--{flag} {str(value).removesuffix('.0')}"
+            )
+    return " ".join(flags)

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from streameval._base.settings import Setting
+from streameval._base.values import count_setting, number_setting
 from streameval.rules.traits import (
     ATTACH,
     MIN_NEIGHBORS,
     SHAPES,
     Scene,
-    Setting,
     Skeleton,
     Survey,
     Traits,
     skeleton_of,
 )
-from streameval.values import count_setting, number_setting
 
 _QUANTILES = (0, 0.5, 0.7, 0.8, 0.9, 0.95)
 

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from streameval.rules.traits import Scene, Setting, Skeleton, Traits, skeleton_of
-from streameval.values import checked_labels
+from streameval._base.settings import Setting
+from streameval._base.values import checked_labels
+from streameval.rules.traits import Scene, Skeleton, Traits, skeleton_of
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from streameval.rules.traits import Scene, Setting, Skeleton, Traits, skeleton_of
-from streameval.values import number_setting
+from streameval._base.settings import Setting
+from streameval._base.values import number_setting
+from streameval.rules.traits import Scene, Skeleton, Traits, skeleton_of
 
 # The default comes first, so that it wins a tie.
 _RESOLUTIONS = (1.0, 0.7, 1.4, 0.5, 2.0, 0.35, 2.8, 0.25, 4.0, 0.18, 0.125)

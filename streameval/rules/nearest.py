@@ -9,17 +9,17 @@ from itertools import combinations
 
 import numpy as np
 
+from streameval._base.settings import Setting
+from streameval._base.values import count_setting
 from streameval.rules.traits import (
     ATTACH,
     MIN_NEIGHBORS,
     Scene,
-    Setting,
     Skeleton,
     Survey,
     Traits,
     skeleton_of,
 )
-from streameval.values import count_setting
 
 _KS = (2, 3, 4, 5, 6, 8, 10, 14, 20, 30)
 

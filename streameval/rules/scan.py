@@ -9,19 +9,19 @@ from typing import Literal
 
 import numpy as np
 
+from streameval._base.settings import Setting
+from streameval._base.values import as_float, count_setting, shown
 from streameval.errors import SettingError
 from streameval.rules.traits import (
     ATTACH,
     MIN_NEIGHBORS,
     SHAPES,
     Scene,
-    Setting,
     Skeleton,
     Survey,
     Traits,
     skeleton_of,
 )
-from streameval.values import as_float, count_setting, shown
 
 _QUANTILES = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85)
 

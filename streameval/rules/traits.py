@@ -7,25 +7,13 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from streameval._base.settings import Setting
+
 if TYPE_CHECKING:
     import networkx as nx
 
 # For `tune`: the values of `min_neighbors` and `attach` to try with each threshold.
 SHAPES = tuple(product((2, 3, 5), (False, True)))
-
-
-class Setting(NamedTuple):
-    """An argument of a rule, as the command line and scenarios take it.
-
-    Attributes:
-        kind: A `Fraction` is typed as a decimal, and a `Mapping` has a label for each vertex.
-        flag: Its spelling, where that does not follow from its name.
-    """
-
-    kind: Any
-    text: str
-    metavar: str | None = None
-    flag: str | None = None
 
 
 MIN_NEIGHBORS = Setting(int, "Close edges of a core (nearest: k-1, dengraph: 3, scan: 2).", "N")

@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
-from streameval.io.constraint_files import Word, Words
-from streameval.io.documents import Strict, problem
+from streameval._base.times import read_time
+from streameval._base.values import shown
+from streameval.io.documents.constraint_files import Word, Words
+from streameval.io.documents.document import Strict, problem
 from streameval.monitor import Monitor
 from streameval.results import AGREEMENT_FIELDS, QUALITY_FIELDS, ChangeKind, Report, Role
-from streameval.scenario.notation import NOTHING, Edges, Groups, Moment, Number
-from streameval.times import read_time
-from streameval.values import shown
+from streameval.scenario.shorthands import NOTHING, Edges, Groups, Moment, Number
 
 NUMERIC_FIELDS = ("events", *QUALITY_FIELDS, *AGREEMENT_FIELDS)
 _TOLERANCE = 1e-9

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import timedelta
 from fractions import Fraction
 from math import comb
 from typing import Annotated, Any, Literal, Self
@@ -19,16 +20,17 @@ from pydantic import (
     model_validator,
 )
 
-from streameval.io.constraint_files import SCALAR, ConstraintEntry, Version, Word, Words
-from streameval.io.documents import Strict, problem
-from streameval.io.options import Reading
+from streameval._base.settings import Setting, settings_of
+from streameval._base.times import read_duration
+from streameval.io.documents.constraint_files import SCALAR, ConstraintEntry, Version, Word, Words
+from streameval.io.documents.document import Strict, problem
+from streameval.io.reading import Reading
 from streameval.rules import RULES, SETTINGS
-from streameval.rules.traits import Setting
 from streameval.scenario.expectations import Expectation
-from streameval.scenario.notation import Edges, Groups, Moment, Number, Span, Weight
 from streameval.scenario.planted import Planted, Turn
-from streameval.stream.schedule import Schedule
-from streameval.times import read_duration
+from streameval.scenario.shorthands import Edges, Groups, Moment, Number, Span, Weight
+from streameval.stream.schedule import INTERVALS, Schedule
+from streameval.tracking.recipes import GRAPH_SETTINGS
 
 MOST_EVENTS = 1_000_000
 
@@ -59,27 +61,25 @@ Positive = Annotated[int, Field(ge=1, le=10**12)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 
 
-def _rule_field(setting: Setting) -> tuple[Any, Any]:
-    if setting.kind is Mapping:
-        return LabelsOrPath, Field(None, description="Each vertex's label, or a file of them.")
-    return (Number if setting.kind in (float, Fraction) else setting.kind) | None, None
+_KINDS = {Mapping: LabelsOrPath, float: Number, Fraction: Number, timedelta: Span}
 
 
-_RULE_FIELDS: dict[str, Any] = {
-    "rule": (Literal[tuple(RULES)] | None, None),
-    **{name: _rule_field(setting) for name, setting in SETTINGS.items()},
-}
-_RuleSettings: Any = create_model("_RuleSettings", __base__=Strict, **_RULE_FIELDS)
+def _with_fields(settings: Mapping[str, Setting], base: type[Strict] = Strict) -> Any:
+    """Return a model in which a setting that is left out is None."""
+    fields: dict[str, Any] = {
+        name: (_KINDS.get(kind, kind) | None, Field(None, description=text))
+        for name, (kind, text, *_) in settings.items()
+    }
+    return create_model("_Generated", __base__=base, **fields)
 
 
-class Settings(_RuleSettings):  # type: ignore[misc]
+_RULE = Setting(Literal[tuple(RULES)], "The rule; nearest by default.")
+
+
+class Settings(_with_fields({"rule": _RULE, **SETTINGS, **GRAPH_SETTINGS})):  # type: ignore[misc]
     """The monitor's settings, named as on the command line. A setting left out has its default."""
 
-    window: Span | None = None
-    half_life: Span | None = None
-    forget_below: Number | None = None
     weighted: bool | None = None
-    max_weight: Number | None = None
     confirm: int | None = None
     truth: LabelsOrPath = None
     """Each vertex's true group, or a file of them."""
@@ -89,18 +89,13 @@ class Settings(_RuleSettings):  # type: ignore[misc]
     alerts: list[str] = Field(default=[])
 
 
-class _Streamed(Strict):
-    every: Span | None = None
-    """Also report at each multiple of this duration."""
-    every_events: Positive | None = None
-    """Also report after each so many events."""
-
+class _Streamed(_with_fields(INTERVALS)):  # type: ignore[misc]
     def schedule(self) -> Schedule:
         """Return when to report within the step."""
         return Schedule.of(self.every, self.every_events)
 
 
-class FileStep(_Streamed):
+class FileStep(_with_fields(settings_of(Reading), _Streamed)):  # type: ignore[misc]
     """A stretch of a data file, in time order. The options for reading are those of `run`."""
 
     path: Word
@@ -112,15 +107,6 @@ class FileStep(_Streamed):
     """Only rows later than this."""
     until: Moment | None = None
     """Only rows up to and including this time."""
-    columns: str | list[str] | dict[str, str] | None = None
-    delimiter: str | None = None
-    header: bool | None = None
-    decimal: Literal[".", ","] | None = None
-    time_format: str | None = None
-    time_unit: Literal["s", "ms", "us", "ns"] | None = None
-    encoding: str = "utf-8"
-    bad_rows: Literal["fail", "skip"] = "fail"
-    split_targets: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -129,7 +115,8 @@ class FileStep(_Streamed):
 
     def reading(self) -> Reading:
         """Return how to read the file."""
-        return Reading.of({name: value for name, value in self if name in Reading.__annotations__})
+        given = self.model_fields_set & settings_of(Reading).keys()
+        return Reading(**{name: getattr(self, name) for name in given})
 
 
 class GenerateStep(_Streamed):

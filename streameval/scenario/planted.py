@@ -13,8 +13,8 @@ from itertools import combinations, count, product
 from math import comb
 from typing import Literal, TypeAlias, TypeVar
 
+from streameval._base.values import exact_decimal
 from streameval.events import Event
-from streameval.values import exact_decimal
 
 Turn: TypeAlias = Literal["born", "grow", "merge", "split", "die"]
 _Pair: TypeAlias = tuple[int, int]

@@ -12,20 +12,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streameval.batch import Batch
+from streameval._base.batches import Batch
+from streameval._base.times import Time, read_duration, read_time
 from streameval.errors import InputError, StreamEvalError
 from streameval.events import Event
-from streameval.io.documents import Document, Route
+from streameval.io.documents.document import Document, Route
 from streameval.io.labels import read_attributes, read_labels, with_numbers
-from streameval.io.options import Reading
-from streameval.io.source import TableSource, event_batches
-from streameval.monitor import Monitor
+from streameval.io.reading import Reading
+from streameval.io.sources.source import TableSource, event_batches
+from streameval.monitor import Monitor, feeder_of
 from streameval.results import AGREEMENT_FIELDS, Report
 from streameval.rules import SETTINGS, rule_named
 from streameval.scenario.model import MOST_EVENTS, FileStep, GenerateStep, Scenario, Step
-from streameval.stream.loop import Loop
-from streameval.stream.running import check_times
-from streameval.times import Time, read_duration, read_time
+from streameval.stream.loop import Loop, check_times
 
 
 class Effect(NamedTuple):
@@ -45,6 +44,7 @@ class Player:
         self.scenario = self._document.validated(Scenario)
         self._check_steps()
         self._monitor = self._build_monitor()
+        self._feeder = feeder_of(self._monitor)
 
     def play(self, *, verify: bool) -> Iterator[Effect]:
         """Yield the effect of each step, checked against the reference if asked."""
@@ -100,25 +100,25 @@ class Player:
         if action == "generate":
             return self._generate(value, step.at)
         if action == "advance":
-            if read_time(value)[0] < monitor._clock:
+            if read_time(value)[0] < self._feeder.clock:
                 raise InputError(f"the clock is at {monitor.time} and cannot go back; use wait")
             monitor.advance(value)
         elif action == "wait":
-            monitor._advance_to(self._now() + read_duration("wait", value), monitor._dated)
+            self._feeder.advance_to(self._now() + read_duration("wait", value), self._feeder.dated)
         elif action in ("assign", "set_truth"):
             for vertex, label in value.items():
                 getattr(monitor, action)(vertex, label)
         else:
-            starts_clock = step.at is None and monitor._needs_clock and monitor.time is None
+            starts_clock = step.at is None and self._feeder.lacks_clock()
             for event in _events(action, value, step.weight, 0 if starts_clock else step.at):
                 monitor.apply(event)
         return ()
 
     def _now(self) -> float:
-        return 0.0 if self._monitor.time is None else self._monitor._clock
+        return 0.0 if self._monitor.time is None else self._feeder.clock
 
     def _generate(self, step: GenerateStep, at: Time | None) -> Iterator[Report]:
-        start, dated = (self._now(), self._monitor._dated) if at is None else read_time(at)
+        start, dated = (self._now(), self._feeder.dated) if at is None else read_time(at)
         events = step.plan().events(start, read_duration("pace", step.pace))
         batches = (replace(batch, dated=dated) for batch in event_batches(events))
         return Loop(self._monitor, step.schedule()).run(batches)

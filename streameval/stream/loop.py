@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from streameval.batch import Batch, Row
-from streameval.engine.rows import Rows
+from streameval._base.batches import Batch, Row
+from streameval._base.times import MIXED_TIMES, printed_time
+from streameval.engine.tape import Tape
 from streameval.errors import EventError, InputError
-from streameval.monitor import Monitor
+from streameval.io.sources.source import Source
+from streameval.monitor import Monitor, feeder_of, observer_of, restored, state_of
 from streameval.results import Report
 from streameval.stream.schedule import Schedule, Ticks
-from streameval.times import MIXED_TIMES, printed_time
 
 _MOST_REPORTS_IN_A_GAP = 100_000
 
@@ -32,28 +33,30 @@ class Loop:
     report depends on how the events were batched.
 
     Attributes:
+        ticks: The times of the reports to come, if they go by time.
         greatest: The greatest time of any event, held ones included.
         first_late: Where the first late event was, and by how much it was late.
     """
 
     def __init__(self, monitor: Monitor, schedule: Schedule) -> None:
         self.monitor = monitor
-        self.greatest = monitor._clock
+        self._feeder, self._inspector = feeder_of(monitor), observer_of(monitor).inspector
+        self.greatest = self._feeder.clock
         self.first_late: tuple[str, float] | None = None
         self._lateness = schedule.lateness
-        self._ticks = Ticks(schedule.every) if schedule.every else None
+        self.ticks = Ticks(schedule.every) if schedule.every else None
         self._widest_gap = _MOST_REPORTS_IN_A_GAP * (schedule.every or math.inf)
         self._every_events = schedule.every_events or sys.maxsize // 2
         self._next_count = monitor.events + self._every_events
         self._reported = self._mark()
         self._held: list[tuple[float, int, Row]] = []  # a heap, by time and then arrival
         self._arrivals = 0
-        self._latest: tuple[Rows, int] | Row | None = None
+        self._latest: tuple[Tape, int] | Row | None = None
 
     def run(self, batches: Iterable[Batch]) -> Iterator[Report]:
         """Take a whole source."""
         for batch in batches:
-            yield from self.feed(Rows(batch), 0, len(batch))
+            yield from self.feed(Tape(batch), 0, len(batch))
         yield from self.finish()
 
     def check_gaps(self, batch: Batch) -> None:
@@ -62,24 +65,24 @@ class Loop:
         for row in np.flatnonzero(np.diff(reached) > self._widest_gap).tolist():
             raise _gap(batch.where(row), reached[row], reached[row + 1], dated=bool(batch.dated))
 
-    def feed(self, rows: Rows, start: int, stop: int) -> Iterator[Report]:
+    def feed(self, tape: Tape, start: int, stop: int) -> Iterator[Report]:
         """Take some rows. The engine runs through them until one needs a decision."""
-        monitor = self.monitor
+        feeder = self._feeder
         while start < stop:
             if not self._lateness:
-                tick = self._ticks.next if self._ticks else math.inf
-                clock = monitor._clock
-                end = monitor._apply_until(
-                    rows, start, stop, tick, self._next_count, not self.first_late
+                tick = self.ticks.next if self.ticks else math.inf
+                clock = feeder.clock
+                end = feeder.apply_until(
+                    tape, start, stop, tick, self._next_count, not self.first_late
                 )
                 if end > start:
-                    if monitor._clock > clock:
-                        self.greatest = monitor._clock
+                    if feeder.clock > clock:
+                        self.greatest = feeder.clock
                     elif self.greatest < clock:  # a watermark has run ahead of the events
-                        self.greatest = max(self.greatest, rows.greatest_time(start, end))
-                    start, self._latest = end, (rows, end - 1)
+                        self.greatest = max(self.greatest, tape.greatest_time(start, end))
+                    start, self._latest = end, (tape, end - 1)
             if start < stop:
-                yield from self.push(rows.row(start))
+                yield from self.push(tape.row(start))
                 start += 1
 
     def push(self, row: Row) -> Iterator[Report]:
@@ -103,7 +106,7 @@ class Loop:
         self._check_gap(time, "the watermark")
         yield from self._release(time)
         yield from self._tick_before(math.nextafter(time, math.inf))
-        self.monitor._advance_to(time, dated)
+        self._feeder.advance_to(time, dated)
 
     def finish(self) -> Iterator[Report]:
         """Apply what was held back, and make the final report unless it has just been made."""
@@ -118,23 +121,23 @@ class Loop:
     def state(self) -> dict[str, Any]:
         """Return all that it needs to go on, as plain data."""
         return {
-            "monitor": self.monitor._state(),
+            "monitor": state_of(self.monitor),
             "greatest": self.greatest,
             "first_late": self.first_late,
-            "next_tick": self._ticks and self._ticks.index,
+            "next_tick": self.ticks and self.ticks.index,
             "next_count": self._next_count,
             "reported": self._mark() == self._reported,
-            "held": [(time, row) for time, _, row in sorted(self._held)],
+            "held": [(time, tuple(row)) for time, _, row in sorted(self._held)],
         }
 
     @classmethod
-    def restored(cls, state: Mapping[str, Any], schedule: Schedule) -> Loop:
-        """Return the loop that had a state."""
-        loop = cls(Monitor._from_state(state["monitor"]), schedule)
+    def restored(cls, state: Mapping[str, Any], schedule: Schedule, into: Monitor | None) -> Loop:
+        """Return the loop that had a state, with its monitor in a given one if there is any."""
+        loop = cls(restored(state["monitor"], into), schedule)
         loop.greatest, loop.first_late = state["greatest"], state["first_late"]
         loop._next_count = state["next_count"]
-        if loop._ticks and state["next_tick"] is not None:
-            loop._ticks.move_to(state["next_tick"])
+        if loop.ticks and state["next_tick"] is not None:
+            loop.ticks.move_to(state["next_tick"])
         loop._reported = loop._mark() if state["reported"] else (-1, -1)
         loop._held = [
             (time, at, Row(*row).checked()) for at, (time, row) in enumerate(state["held"])
@@ -144,40 +147,40 @@ class Loop:
 
     def _check_kind(self, dated: bool | None, place: str) -> None:
         if dated is not None:
-            if dated != self.monitor._dated and max(self.greatest, self.monitor._clock) > -math.inf:
+            if dated != self._feeder.dated and max(self.greatest, self._feeder.clock) > -math.inf:
                 raise EventError(f"{place}: {MIXED_TIMES}")
-            self.monitor._advance_to(-math.inf, dated)
+            self._feeder.advance_to(-math.inf, dated)
 
     def _release(self, time: float) -> Iterator[Report]:
         while self._held and self._held[0][0] <= time:
             yield from self._apply(heapq.heappop(self._held)[2])
 
     def _apply(self, row: Row) -> Iterator[Report]:
-        monitor = self.monitor
-        if row.time < monitor._clock:
-            self.first_late = self.first_late or (row.place, monitor._clock - row.time)
-        elif self._ticks and not math.isnan(row.time):
-            if self._ticks.index is None:
-                self._ticks.start(row.time)
+        feeder = self._feeder
+        if row.time < feeder.clock:
+            self.first_late = self.first_late or (row.place, feeder.clock - row.time)
+        elif self.ticks and not math.isnan(row.time):
+            if self.ticks.index is None:
+                self.ticks.start(row.time)
             yield from self._tick_before(row.time)
-        monitor._apply_row(row)
+        feeder.apply_row(row)
         self._latest = row
-        if monitor.events == self._next_count:
+        if feeder.events == self._next_count:
             self._next_count += self._every_events
             yield self._report()
 
     def _tick_before(self, time: float) -> Iterator[Report]:
-        ticks = self._ticks
+        ticks = self.ticks
         if ticks is None or ticks.index is None:
             return
         while ticks.next < time:
-            self.monitor._advance_to(ticks.take(), self.monitor._dated)
+            self._feeder.advance_to(ticks.take(), self._feeder.dated)
             yield self._report()
 
     def _reached(self) -> float:
         """Return the time from which a gap would be filled with reports, or NaN if none is."""
-        has_begun = self._ticks and (self._ticks.index is not None or self._held)
-        reached = max(self.greatest, self.monitor._clock)
+        has_begun = self.ticks and (self.ticks.index is not None or self._held)
+        reached = max(self.greatest, self._feeder.clock)
         return reached if has_begun and reached > -math.inf else math.nan
 
     def _check_gap(self, time: float, place: str) -> None:
@@ -185,14 +188,29 @@ class Loop:
             latest = None if self._held else self._latest
             if latest is not None and not isinstance(latest, Row):
                 latest = latest[0].row(latest[1])
-            raise _gap(place, self._reached(), time, dated=self.monitor._dated, since=latest)
+            raise _gap(place, self._reached(), time, dated=self._feeder.dated, since=latest)
 
     def _mark(self) -> tuple[int, int]:
-        return self.monitor.events, self.monitor._inspector.version()
+        return self.monitor.events, self._inspector.version()
 
     def _report(self) -> Report:
         self._reported = self._mark()
         return self.monitor.report()
+
+
+def check_times(source: Source, monitor: Monitor, schedule: Schedule) -> None:
+    """Refuse settings that go by time for a source that has none."""
+    if source.timed:
+        return
+    way_out = "name the column of times in --columns"
+    if schedule.every:
+        raise InputError(
+            f"{source.name} has no times for --every; {way_out}, or use --every-events"
+        )
+    if any(rule.duration for rule in observer_of(monitor).alerts):
+        raise InputError(f"{source.name} has no times for an alert's duration; {way_out}")
+    if feeder_of(monitor).lacks_clock():
+        raise InputError(f"{source.name} has no times for a window or a half-life; {way_out}")
 
 
 def _gap(

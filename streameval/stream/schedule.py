@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Self
 
+from streameval._base.settings import Setting
+from streameval._base.times import Duration, read_duration
+from streameval._base.values import count_setting, exact_decimal
 from streameval.errors import SettingError
-from streameval.io.source import Extent
-from streameval.times import Duration, read_duration
-from streameval.values import count_setting, exact_decimal
+from streameval.io.sources.source import Extent
 
 _REPORTS_PER_FILE = 100
 _MINUTE, _HOUR, _DAY = 60, 3600, 86_400
@@ -20,6 +22,12 @@ _ROUND_SECONDS = (
     *(_DAY * count for count in (1, 2, 3, 7, 14, 30, 60, 90, 180, 365)),
 )
 _FIRST_LIKELY_UNIX_TIME = 1e8
+
+INTERVALS = {
+    "every": Setting(timedelta, "Report at each multiple of this duration.", "D"),
+    "every_events": Setting(int, "Report after each N rows.", "N"),
+}
+LATENESS = Setting(timedelta, "How long to wait for older events from a live source (0).", "D")
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,9 @@ class Schedule:
     lateness: float = 0.0
 
     @classmethod
-    def of(cls, every: Duration | None, every_events: int | None, lateness: Duration = 0) -> Self:
+    def of(
+        cls, every: Duration | None = None, every_events: int | None = None, lateness: Duration = 0
+    ) -> Self:
         """Return the user's settings as a schedule, or refuse them."""
         if every is not None and every_events is not None:
             raise SettingError("every and every_events cannot be used together; choose one")

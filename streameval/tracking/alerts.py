@@ -8,11 +8,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from streameval.constraints import Constraint
+from streameval._base.times import read_duration
+from streameval._base.values import exact_decimal, shown, suggestion
+from streameval.constraints import Constraint, kind_of
 from streameval.errors import SettingError
 from streameval.results import AGREEMENT_FIELDS, CHANGE_KINDS, QUALITY_FIELDS, Alert, Report
-from streameval.times import read_duration
-from streameval.values import exact_decimal, shown, suggestion
 
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "<=": operator.le,
@@ -139,7 +139,7 @@ class AlertRule:
             raise self._refusal(f"needs a test, as in '{field} < 0.5'")
 
     def _constraints_called(self, name: str | None, constraints: Iterable[Constraint]) -> set[str]:
-        names = {str(one): (None, str(one), one._kind) for one in constraints}
+        names = {str(one): (None, str(one), kind_of(one)) for one in constraints}
         called = {label for label, aliases in names.items() if name in aliases}
         if name and not called:
             raise self._refusal(

@@ -7,12 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from streameval.constraints import Apart, ClusterFacts, Constraint, Finding, Together, Total
+from streameval._base.values import as_float, checked_labels, shown, suggestion
+from streameval.constraints import KINDS, Apart, Constraint, Together, Total
 from streameval.engine.inspector import Inspector
 from streameval.errors import SettingError
 from streameval.events import HEAVIEST_WEIGHT
 from streameval.results import Violation
-from streameval.values import as_float, checked_labels, shown, suggestion
+from streameval.tracking.findings import ClusterFacts, Finding, in_cluster, over_sizes
 
 # For each attribute, each vertex's value.
 Attributes: TypeAlias = dict[str, dict[Hashable, Any]]
@@ -26,6 +27,12 @@ def checked_constraints(constraints: Iterable[Constraint]) -> tuple[Constraint, 
             "constraints must be a list from streameval.constraints or read_constraints(path), "
             f"not {shown(constraints)}"
         )
+    for constraint in listed:
+        if not isinstance(constraint, tuple(KINDS.values())):
+            raise SettingError(
+                f"constraints cannot watch the class {type(constraint).__name__}, only those in "
+                "streameval.constraints; test clusters() yourself at each report"
+            )
     return listed
 
 
@@ -98,7 +105,7 @@ class Watcher:
             for index, finding in findings
         ]
         for index, constraint in self._others.items():
-            found += [(index, -1, finding) for finding in constraint._over_sizes(self._sizes)]
+            found += [(index, -1, finding) for finding in over_sizes(constraint, self._sizes)]
         for index, cluster in self._broken_pairs.items():
             found.append(
                 (index, cluster, Finding((self._pairs[index].u, self._pairs[index].v), None))
@@ -132,7 +139,7 @@ class Watcher:
         findings = [
             (index, finding)
             for index, constraint in self._others.items()
-            for finding in constraint._in_cluster(facts)
+            for finding in in_cluster(constraint, facts)
         ]
         if findings:
             self._findings[cluster] = findings

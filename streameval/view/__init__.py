@@ -1,1 +1,1 @@
-"""The page: what a run folder keeps for it, the data that it shows, and its HTML."""
+"""The page: the data that it shows of a run folder, and its HTML."""

@@ -1,6 +1,6 @@
 cimport cython
 
-from streameval.engine.chains cimport Chains
+from streameval.engine.containers.chains cimport Chains
 
 cdef double _PATIENCE, _PATIENCE_WITH_GRAPH, _WAGE, _SAVINGS, _FEW_EDGES, _MOST_HASTE
 

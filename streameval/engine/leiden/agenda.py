@@ -7,8 +7,8 @@ follows the change, and when all parts fall due at once they are spread over the
 
 from __future__ import annotations
 
-from streameval.engine.chains import Chains
-from streameval.engine.columns import floats, grown
+from streameval.engine.containers.chains import Chains
+from streameval.engine.containers.columns import floats, grown
 
 # A part is due when this share of its volume has changed, or that share of the graph's. Neither is
 # round, lest whole-number weights meet it exactly and rounding decide.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import inf
 
-from streameval.engine.columns import floats, ints32
+from streameval.engine.containers.columns import floats, ints32
 from streameval.engine.leiden.parts import Parts
 
 # Adding and taking away this number rounds a gain to a multiple of 2**-30.

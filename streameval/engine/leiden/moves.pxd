@@ -1,13 +1,13 @@
 cimport cython
 
-from streameval.engine cimport records
-from streameval.engine.graph cimport Graph
-from streameval.engine.heap cimport Heap
+from streameval.engine.containers cimport records
+from streameval.engine.graph.edges cimport Graph
+from streameval.engine.containers.heap cimport Heap
 from streameval.engine.leiden.links cimport Links
 from streameval.engine.leiden.parts cimport Parts
-from streameval.engine.tallies cimport Tallies
-from streameval.engine.vertices cimport Vertices
-from streameval.engine.worklist cimport Worklist
+from streameval.engine.scores.tallies cimport Tallies
+from streameval.engine.graph.vertices cimport Vertices
+from streameval.engine.containers.worklist cimport Worklist
 
 cdef double _LEAST_LEAD
 

@@ -6,15 +6,15 @@ works against that is taken off, and only when the lead is gone does the vertex 
 
 from __future__ import annotations
 
-from streameval.engine import records
-from streameval.engine.columns import floats, grown
-from streameval.engine.graph import Graph
-from streameval.engine.heap import Heap
+from streameval.engine.containers import records
+from streameval.engine.containers.columns import floats, grown
+from streameval.engine.containers.heap import Heap
+from streameval.engine.containers.worklist import Worklist
+from streameval.engine.graph.edges import Graph
+from streameval.engine.graph.vertices import Vertices
 from streameval.engine.leiden.links import Links
 from streameval.engine.leiden.parts import Parts
-from streameval.engine.tallies import Tallies
-from streameval.engine.vertices import Vertices
-from streameval.engine.worklist import Worklist
+from streameval.engine.scores.tallies import Tallies
 
 # A lead is at least this share of the strength, so that many events pay for a hub's look.
 _LEAST_LEAD = 0.07943

@@ -1,9 +1,9 @@
 cimport cython
 
-from streameval.engine.chains cimport Chains
+from streameval.engine.containers.chains cimport Chains
 from streameval.engine.leiden.agenda cimport Agenda
-from streameval.engine.sums cimport ExactSums
-from streameval.engine.worklist cimport IdPool
+from streameval.engine.containers.sums cimport ExactSums
+from streameval.engine.containers.worklist cimport IdPool
 
 
 @cython.final

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from streameval.engine.chains import Chains
-from streameval.engine.columns import floats, grown, ints32, ints64
+from streameval.engine.containers.chains import Chains
+from streameval.engine.containers.columns import floats, grown, ints32, ints64
+from streameval.engine.containers.sums import ExactSums
+from streameval.engine.containers.worklist import IdPool
 from streameval.engine.leiden.agenda import Agenda
-from streameval.engine.sums import ExactSums
-from streameval.engine.worklist import IdPool
 
 
 class Parts:

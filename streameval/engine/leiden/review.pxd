@@ -1,12 +1,12 @@
 cimport cython
 
-from streameval.engine cimport records
-from streameval.engine.graph cimport Graph
+from streameval.engine.containers cimport records
+from streameval.engine.graph.edges cimport Graph
 from streameval.engine.leiden.links cimport Links
 from streameval.engine.leiden.moves cimport Moves
 from streameval.engine.leiden.parts cimport Parts
-from streameval.engine.tallies cimport Tallies
-from streameval.engine.worklist cimport Stack
+from streameval.engine.scores.tallies cimport Tallies
+from streameval.engine.containers.worklist cimport Stack
 
 cdef long long _MODULUS, _MULTIPLIER
 

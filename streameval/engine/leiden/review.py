@@ -7,14 +7,14 @@ them, none of which single moves can do. It costs a few passes over the edges of
 
 from __future__ import annotations
 
-from streameval.engine import records
-from streameval.engine.columns import Column, grown, ints32
-from streameval.engine.graph import Graph
+from streameval.engine.containers import records
+from streameval.engine.containers.columns import Column, grown, ints32
+from streameval.engine.containers.worklist import Stack
+from streameval.engine.graph.edges import Graph
 from streameval.engine.leiden.links import Links
 from streameval.engine.leiden.moves import Moves
 from streameval.engine.leiden.parts import Parts
-from streameval.engine.tallies import Tallies
-from streameval.engine.worklist import Stack
+from streameval.engine.scores.tallies import Tallies
 
 # Park and Miller's generator, whose products fit in 63 bits.
 SEEDS = _MODULUS = 2**31 - 1

@@ -13,20 +13,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streameval.engine import records
-from streameval.engine.closeness import Closeness
-from streameval.engine.columns import bytes8, grown
-from streameval.engine.cores import Cores
-from streameval.engine.graph import Graph
-from streameval.engine.heap import Heap
+from streameval.engine.clusters.closeness import Closeness
+from streameval.engine.clusters.cores import Cores
+from streameval.engine.containers import records
+from streameval.engine.containers.columns import bytes8, grown
+from streameval.engine.containers.heap import Heap
+from streameval.engine.containers.sums import ExactSums
+from streameval.engine.graph.edges import Graph
+from streameval.engine.graph.vertices import Vertices
 from streameval.engine.leiden.agenda import Agenda
 from streameval.engine.leiden.links import Links
 from streameval.engine.leiden.moves import Moves
 from streameval.engine.leiden.parts import Parts
 from streameval.engine.leiden.review import SEEDS, Review
-from streameval.engine.sums import ExactSums
-from streameval.engine.tallies import Tallies
-from streameval.engine.vertices import Vertices
+from streameval.engine.scores.tallies import Tallies
 
 
 def _share(change: float, whole: float) -> float:

@@ -1,0 +1,1 @@
+"""What every layer stands on: values, times, batches, settings and the stored container."""

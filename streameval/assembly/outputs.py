@@ -1,0 +1,86 @@
+"""The options that say where a run's reports go, and the outlets that they open."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from streameval._base.settings import described
+from streameval._base.values import number_setting
+from streameval.errors import SettingError, inform
+from streameval.io.sources.choice import KAFKA
+from streameval.outlets.outlet import Outlet
+from streameval.runs.folder import RunFolder
+
+_DEFAULT_CHECKPOINT_SECONDS = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keeping:
+    """The options for a run folder."""
+
+    out: Path | None = described("Keep reports, a checkpoint and snapshots here.", "DIR")
+    resume: bool = described(
+        "Go on from the checkpoint in --out, if any.", default=False, flag="--resume"
+    )
+    checkpoint_every: float | None = described("The time between checkpoints (30).", "SECONDS")
+
+    def __post_init__(self) -> None:
+        """Fail before the run, and not in it."""
+        for name in ("resume", "checkpoint_every"):
+            if self.out is None and getattr(self, name):
+                raise SettingError(f"{name} needs a run folder; add --out DIR")
+        number_setting("checkpoint_every", self.interval, zero=True)
+
+    @property
+    def folder(self) -> RunFolder | None:
+        """The folder, if one is to be kept."""
+        return None if self.out is None else RunFolder(self.out)
+
+    @property
+    def interval(self) -> float:
+        """The seconds between checkpoints."""
+        seconds = self.checkpoint_every
+        return _DEFAULT_CHECKPOINT_SECONDS if seconds is None else seconds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Services:
+    """The options for outlets on the network. Their libraries load on use."""
+
+    serve: str | None = described("Serve the live page, /metrics and /latest.", "[HOST:]PORT")
+    webhook: str | None = described(
+        "Post each alert here, as JSON.", "URL", envvar="STREAMEVAL_WEBHOOK"
+    )
+    output_topic: str | None = described("Also send reports to kafka://HOST:PORT/TOPIC.", "URL")
+
+    def outlets(
+        self, source: str, run_id: str, folder: RunFolder | None, kafka_config: Path | None
+    ) -> dict[str, Outlet]:
+        """Open the outlets, under the names that they have in a checkpoint."""
+        outlets: dict[str, Outlet] = {}
+        if self.output_topic is not None:
+            from streameval.outlets.kafka import KafkaOutlet
+
+            outlets["kafka"] = KafkaOutlet(_topic_url(self.output_topic, source), kafka_config)
+        elif kafka_config and not source.startswith(KAFKA):
+            raise SettingError("kafka_config applies only to Kafka")
+        if self.webhook:
+            from streameval.outlets.webhook import Webhook
+
+            outlets["webhook"] = Webhook(self.webhook, run_id)
+        if self.serve and folder:
+            from streameval.outlets.server import Server
+
+            outlets["server"] = server = Server(self.serve, folder)
+            inform(f"Serving {server.url}")
+        return outlets
+
+
+def _topic_url(topic: str, source: str) -> str:
+    """A bare name puts a topic on the source's brokers."""
+    is_bare = source.startswith(KAFKA) and "/" not in topic
+    url = f"{source.rpartition('/')[0]}/{topic}" if is_bare else topic
+    if url == source:
+        raise SettingError("output_topic cannot be the source; choose another")
+    return url

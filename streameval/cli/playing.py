@@ -1,0 +1,37 @@
+"""Plays a job on a terminal: reports, progress, signals and the closing summary."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+import typer
+
+from streameval.assembly.job import Job
+from streameval.cli.summary import Summary
+from streameval.cli.terminal import deferred_signals, drop_output, progress, say
+from streameval.io.output.lines import report_lines
+
+
+@contextmanager
+def played(
+    open_job: Callable[[Callable[[int], None]], Job], form: str
+) -> Iterator[tuple[Job, int]]:
+    """Print a job's reports. Yield it while still open, with the signal that stopped it or 0."""
+    started, text_of = time.perf_counter(), report_lines(form)
+    with progress("checking rows") as advance:
+        job = open_job(lambda rows: advance("checking rows", rows, None))
+    with closing(job):
+        summary = Summary(job)
+        total = job.source.extent.rows if job.source.extent else None
+        with progress("rows") as advance, deferred_signals() as signals:
+            try:
+                for report in job.run(signals, lambda rows: advance("rows", rows, total)):
+                    summary.add(report)
+                    sys.stdout.write(text_of(report))
+                    sys.stdout.flush()
+            except BrokenPipeError:
+                drop_output()  # as with `| head`: the reader has what it wanted
+                raise typer.Exit from None
+        say(summary.text(time.perf_counter() - started, stopped=bool(signals)))
+        yield job, signals[0] if signals else 0

@@ -1,0 +1,1 @@
+"""From close edges to clusters, under every rule."""

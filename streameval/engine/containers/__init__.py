@@ -1,0 +1,1 @@
+"""Flat, typed data structures that know nothing of graphs."""

@@ -1,0 +1,1 @@
+"""Which edges are close under the density rules."""

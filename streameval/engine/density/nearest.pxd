@@ -1,0 +1,36 @@
+cimport cython
+
+from streameval.engine.containers cimport records
+from streameval.engine.clusters.cores cimport Cores
+from streameval.engine.graph.edges cimport Graph
+from streameval.engine.density.similarity cimport BySimilarity
+from streameval.engine.graph.triangles cimport Triangles
+from streameval.engine.containers.worklist cimport Stack, Worklist
+
+cdef double _NO_CUT, _NO_KEY
+cdef int _HALVES_AT_ONCE
+
+cdef double _key(int common, int other_degree) noexcept
+cdef int _standing(double key, double cut) noexcept
+
+
+cdef class ByRank(BySimilarity):
+    cdef int _k, _min_neighbors, _most_common_in_floats
+    cdef double[::1] _keys, _best
+    cdef Worklist _unranked
+    cdef Stack _restood
+
+    cdef void reserve_vertices(self, Py_ssize_t capacity)
+    cdef void unlinking(self, int edge)
+    @cython.locals(told=cython.int)
+    cdef void _find_flips(self)
+    @cython.locals(crossed=cython.int, unsure=cython.bint, crossed_there=cython.bint)
+    cdef void _check(self, int vertex)
+    cdef bint _is_calm(self, int hub, int other, int common) except -1
+    @cython.locals(most_common=cython.int, hubs=cython.int, cut=cython.double)
+    cdef void _rank(self, int vertex)
+    cdef inline double _cut_for(self, int count) noexcept
+    @cython.locals(close=cython.bint)
+    cdef int _tell_far_ends(self, int first) except -1
+    @cython.locals(index=cython.int)
+    cdef void _break_false_ties(self, int vertex)

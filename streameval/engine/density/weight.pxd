@@ -1,0 +1,16 @@
+cimport cython
+
+from streameval.engine.clusters.closeness cimport Closeness
+from streameval.engine.containers.maxtree cimport MaxTree
+from streameval.engine.containers.sums cimport ExactSums
+
+
+cdef class ByWeight(Closeness):
+    cdef double _min_weight
+    cdef ExactSums _arcs
+    cdef MaxTree _fading
+
+    @cython.locals(close=cython.bint)
+    cdef void reweighed(self, int edge, double before)
+    cdef void unlinking(self, int edge)
+    cdef void settle(self)

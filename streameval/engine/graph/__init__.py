@@ -1,0 +1,1 @@
+"""The graph itself: its vertices, its edges and its triangles."""

@@ -1,0 +1,32 @@
+cimport cython
+
+from streameval.engine.containers.chains cimport Chains
+from streameval.engine.scores.contingency cimport Contingency
+from streameval.engine.graph.edges cimport Graph
+from streameval.engine.graph.vertices cimport Vertices
+from streameval.engine.containers.worklist cimport Worklist
+
+cdef int _OUTSIDE
+
+
+@cython.final
+cdef class Roster:
+    cdef int[::1] size, _last_told
+    cdef Chains _members
+    cdef long long clusters, clustered, pairs_inside
+    cdef Contingency contingency
+    cdef Graph _graph
+    cdef Vertices _vertices
+    cdef Worklist _moved
+    cdef list _departures
+
+    cdef void reserve_vertices(self, Py_ssize_t capacity)
+    cdef void score_against(self, dict truth)
+    cdef void regroup(self, key, group)
+    cdef void move(self, int vertex, int cluster)
+    cdef void arrive(self, int vertex)
+    cdef void depart(self, int vertex)
+    cdef list take_moves(self)
+    cdef list members(self, int cluster)
+    cdef void _join(self, int vertex, int cluster) noexcept
+    cdef void _leave(self, int vertex, int cluster) noexcept

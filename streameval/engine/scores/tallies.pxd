@@ -1,0 +1,47 @@
+cimport cython
+
+from streameval.engine.containers cimport records
+from streameval.engine.graph.edges cimport Graph
+from streameval.engine.containers.maxtree cimport MaxTree
+from streameval.engine.scores.roster cimport Roster
+from streameval.engine.containers.sums cimport ExactSums, SquareSum
+from streameval.engine.containers.worklist cimport Worklist
+
+cdef int _INSIDE, _BETWEEN, _LOOSE
+cdef Py_ssize_t _KINDS
+
+cdef int _kind(int cluster, int other) noexcept
+
+
+@cython.final
+cdef class Tallies:
+    cdef Graph _graph
+    cdef Roster _roster
+    cdef bint weighted
+    cdef double _max_weight
+    cdef MaxTree _heavier
+    cdef ExactSums _totals, _lone_volume, _weights
+    cdef SquareSum _squares, _clustered_squares
+    cdef long long[::1] edges_inside
+    cdef double[::1] _volume, _clustered_volume, _bundle_weight
+    cdef int[::1] _bundle_edges, _bundled
+    cdef long long uneven
+    cdef Worklist _stale, changed
+
+    cdef void reserve_vertices(self, Py_ssize_t capacity)
+    cdef void prefetch(self, int vertex) noexcept
+    cdef double counted(self, double weight) noexcept
+    cdef void reweigh(self, int edge, double before, double after)
+    @cython.locals(bundles=cython.int)
+    cdef void move(self, int vertex, int cluster)
+    cdef void settle(self)
+    cdef double coverage(self, bint whole) noexcept
+    cdef double modularity(self, bint whole) noexcept
+    cdef double performance(self, bint whole, long long vertices) noexcept
+    cdef double volume(self, int cluster) noexcept
+    cdef double conductance(self, int cluster) except -1
+    cdef double _total(self, bint whole) noexcept
+    cdef void _book(self, int u, int v, double amount)
+    cdef void _rebook(self, int vertex, int before, int after, int other)
+    cdef inline void _book_end(self, int vertex, int cluster, int kind, double amount)
+    cdef void _reserve_clusters(self, Py_ssize_t capacity)

@@ -1,0 +1,23 @@
+cimport cython
+
+from streameval.engine.weights.ledger cimport Ledger
+from streameval.engine.pipeline cimport Pipeline
+
+cdef int _ROWS_AHEAD
+
+
+@cython.final
+cdef class Tape:
+    cdef const unsigned char[:] ops, counted
+    cdef const double[:] weights, times
+    cdef list sources, targets
+    cdef object dated, _batch
+
+    cpdef object row(self, Py_ssize_t index)
+    cdef int _edges_in_cache
+    cdef int[::1] _ends
+
+    @cython.locals(ends=cython.int)
+    cdef Py_ssize_t prefetch(
+        self, Pipeline pipeline, Ledger ledger, Py_ssize_t start, Py_ssize_t stop
+    ) except -1

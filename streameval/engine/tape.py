@@ -1,0 +1,74 @@
+"""A batch in the form that the engine reads row by row."""
+
+from __future__ import annotations
+
+from math import inf
+
+import numpy as np
+
+from streameval._base.batches import Batch, Row
+from streameval.engine.containers.columns import ints32
+from streameval.engine.pipeline import Pipeline
+from streameval.engine.weights.ledger import Ledger
+
+EDGES_IN_CACHE = 2**14
+_ROWS_AHEAD = 32
+
+
+class Tape:
+    """Ids as Python objects, and the other columns as buffers."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.ops = batch.ops.data
+        self.weights = batch.weights.data
+        self.times = batch.times.data
+        self.counted = batch.counted.view("u1").data
+        self.sources = batch.sources.tolist()
+        self.targets = batch.targets.tolist()
+        self.dated = batch.dated
+        self._batch = batch
+        self._edges_in_cache = EDGES_IN_CACHE
+        self._ends = ints32(2 * _ROWS_AHEAD)
+
+    def row(self, index: int) -> Row:
+        """Return one event."""
+        return Row(
+            self.ops[index],
+            self.sources[index],
+            self.targets[index],
+            self.weights[index],
+            self.times[index],
+            self.counted[index] != 0,
+            self.dated,
+            self._batch.where(index),
+        )
+
+    def greatest_time(self, start: int, stop: int) -> float:
+        """Return the greatest time that some rows have, or minus infinity."""
+        return float(np.fmax.reduce(self._batch.times[start:stop], initial=-inf))
+
+    def prefetch(self, pipeline: Pipeline, ledger: Ledger, start: int, stop: int) -> int:
+        """Fetch what the next rows will read, so that cache misses overlap. Return their end."""
+        graph, vertices = pipeline.graph, pipeline.vertices
+        stop = min(start + _ROWS_AHEAD, stop)
+        if graph.edges.issued <= self._edges_in_cache:
+            return stop
+        for row in range(start, stop):
+            vertices.prefetch(self.sources[row])
+            vertices.prefetch(self.targets[row])
+        ends = 0
+        for row in range(start, stop):
+            u = self._ends[ends] = vertices.find(self.sources[row])
+            v = self._ends[ends + 1] = vertices.find(self.targets[row])
+            if u >= 0 and v >= 0:
+                graph.prefetch(u, v)
+                ends += 2
+        for end in range(ends):
+            graph.prefetch_end_of_block(self._ends[end])
+            pipeline.tallies.prefetch(self._ends[end])
+            pipeline.closeness.prefetch(self._ends[end])
+        for end in range(0, ends, 2):
+            edge = graph.prefetch_edge(self._ends[end], self._ends[end + 1])
+            if edge >= 0:
+                ledger.prefetch(edge)
+        return stop

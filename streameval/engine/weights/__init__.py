@@ -1,0 +1,1 @@
+"""What events do to the weights, and what time does."""

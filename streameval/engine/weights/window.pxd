@@ -1,0 +1,41 @@
+cimport cython
+
+from streameval.engine.containers cimport records
+from streameval.engine.weights.ledger cimport Ledger
+from streameval.engine.containers.maxtree cimport MaxTree
+from streameval.engine.pipeline cimport Pipeline
+from streameval.engine.containers.worklist cimport IdPool
+
+cdef double _FLOAT_ERROR, _EXACT_FLOATS, _NEVER
+cdef int _SENTINEL, _NOT_QUEUED, _EXPIRIES_AHEAD
+
+cdef bint _is_whole(double number) noexcept
+
+
+cdef class Window(Ledger):
+    cdef double _width
+    cdef records.HeapEnds[::1] _heap
+    cdef records.Contribution[::1] _entry
+    cdef IdPool _ids
+    cdef MaxTree _late
+    cdef long long _expiries
+
+    cdef void advance(self, double time)
+    cdef bint has_expired(self, double time) except -1
+    cdef void prefetch(self, int edge) noexcept
+    cdef inline double _oldest_time(self) noexcept
+    cdef inline void _prefetch_expiries(self) noexcept
+    cdef inline void _expire(self, int entry)
+    cdef int _open(self, source, target) except -1
+    cdef void _deposit(self, int account, double weight, double time)
+    cdef bint _withdraw(self, int account, double weight, double time) except -1
+    cdef bint _void(self, int account, double time) except -1
+    @cython.locals(entry=cython.int)
+    cdef void _list(self, int account, amounts, times)
+    cdef inline bint _holds(self, int account, double time) noexcept
+    cdef inline int _pop(self, int account) except -1
+    cdef inline void _schedule(self, int entry)
+    cdef inline void _unschedule(self, int entry)
+    @cython.locals(root=cython.int, tail=cython.int)
+    cdef inline int _meld(self, int one, int other) noexcept
+    cdef inline bint _precedes(self, int one, int other) noexcept

@@ -1,0 +1,222 @@
+"""A sliding window: each contribution counts until it is a window's width old.
+
+Contributions that come in time order wait in one queue, and late ones in a tree. A removal takes
+an account's oldest, so each account also keeps its own in a skew heap, which is a mere list for as
+long as none is late. A removed contribution leaves nothing behind to expire.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Hashable
+from math import inf
+
+from streameval._base.values import exact_decimal
+from streameval.engine.containers import records
+from streameval.engine.containers.columns import grown
+from streameval.engine.containers.maxtree import MaxTree
+from streameval.engine.containers.worklist import IdPool
+from streameval.engine.pipeline import Pipeline
+from streameval.engine.weights.ledger import Ledger
+
+_FLOAT_ERROR = 2.0**-51
+_EXACT_FLOATS = 2.0**53
+# Contribution 0 stands for none, and joins the two ends of the queue.
+_SENTINEL = 0
+_NOT_QUEUED = -1
+_NEVER = inf
+_EXPIRIES_AHEAD = 16
+
+
+def _is_whole(number: float) -> bool:
+    return number // 1 == number
+
+
+class Window(Ledger):
+    """A ledger in which a contribution costs O(1), or amortised O(log n) where some are late."""
+
+    def __init__(self, pipeline: Pipeline, width: float) -> None:
+        super().__init__(pipeline)
+        self._width = width
+        self._heap = records.heaps()
+        self._entry = records.contributions(1)
+        self._entry[_SENTINEL].time = _NEVER
+        self._ids = IdPool()
+        self._ids.take()
+        self._late = MaxTree()  # negated times: the oldest is on top
+        self._expiries = 0
+
+    def advance(self, time: float) -> None:
+        """Move the clock forward, and take out the contributions that leave the window."""
+        self.clock = time
+        oldest = self._oldest_time()
+        while oldest < _NEVER and self.has_expired(oldest):
+            while self._entry[self._entry[_SENTINEL].later].time == oldest:
+                self._prefetch_expiries()
+                self._expire(self._entry[_SENTINEL].later)
+            while -self._late.top() == oldest:
+                self._expire(self._late.top_index())
+            # Each time is a moment of its own, however far the clock has leapt.
+            self._pipeline.conclude(1.0)
+            oldest = self._oldest_time()
+
+    def has_expired(self, time: float) -> bool:
+        """Say whether a time is a window's width old, reading times as the decimals typed."""
+        excess = self.clock - self._width - time
+        scale = abs(self.clock) + self._width
+        if abs(excess) > _FLOAT_ERROR * scale or (
+            scale < _EXACT_FLOATS
+            and _is_whole(self.clock)
+            and _is_whole(self._width)
+            and _is_whole(time)
+        ):
+            return excess >= 0
+        return exact_decimal(self.clock) - exact_decimal(time) >= exact_decimal(self._width)
+
+    def prefetch(self, edge: int) -> None:
+        """Start to fetch what a contribution to an edge changes."""
+        records.prefetch(self._heap[self._account(2 * edge)])
+
+    def _oldest_time(self) -> float:
+        return min(self._entry[self._entry[_SENTINEL].later].time, -self._late.top())
+
+    def _prefetch_expiries(self) -> None:
+        """Now and then, start to fetch what the next expiries will change."""
+        self._expiries += 1
+        entry = _SENTINEL if self._expiries % _EXPIRIES_AHEAD else self._entry[_SENTINEL].later
+        for _ in range(2 * _EXPIRIES_AHEAD):
+            if not entry:
+                break
+            account = self._entry[entry].account
+            records.prefetch(self._heap[account])
+            records.prefetch(self._accounts.value[account])
+            records.prefetch(self._graph.half[account if self._directed else 2 * account])
+            entry = self._entry[entry].later
+
+    def _expire(self, entry: int) -> None:
+        account = self._entry[entry].account
+        edge = account >> 1 if self._directed else account
+        before = self._graph.weights.value[edge]
+        # The account's later contributions stay untouched, which spares a cache miss.
+        while self._pop(account) != entry:
+            pass
+        self._commit(edge, before)
+
+    def _open(self, source: Hashable, target: Hashable) -> int:
+        half = Ledger._open(self, source, target)
+        if len(self._heap) < len(self._accounts.value):
+            self._heap = grown(self._heap, len(self._accounts.value))
+        return half
+
+    def _deposit(self, account: int, weight: float, time: float) -> None:
+        entry = self._ids.take()
+        if entry == len(self._entry):
+            self._entry = grown(self._entry, 2 * entry + 6)
+        self._entry[entry].time = time
+        self._entry[entry].weight = weight
+        self._entry[entry].account = account
+        self._entry[entry].left = self._entry[entry].right = _SENTINEL
+        self._accounts.add(account, weight)
+        self._schedule(entry)
+        newest = self._heap[account].newest
+        if not newest:
+            self._heap[account].oldest = entry
+        elif time > self._heap[account].latest or self._precedes(newest, entry):
+            self._entry[newest].left = entry
+        else:
+            self._heap[account].oldest = self._meld(self._heap[account].oldest, entry)
+            return
+        self._heap[account].newest = entry
+        self._heap[account].latest = time
+
+    def _withdraw(self, account: int, weight: float, time: float) -> bool:
+        if self._accounts.value[account] - weight <= self._dust * weight:
+            return self._void(account, time)
+        found = self._holds(account, time)
+        while weight > 0 and self._holds(account, time):
+            oldest = self._heap[account].oldest
+            held = self._entry[oldest].weight
+            if held <= weight:
+                self._pop(account)
+            else:
+                self._entry[oldest].weight = held - weight
+                self._accounts.add(account, -held)
+                self._accounts.add(account, held - weight)
+            weight -= held
+        return found
+
+    def _void(self, account: int, time: float) -> bool:
+        found = self._holds(account, time)
+        while self._holds(account, time):
+            self._pop(account)
+        return found
+
+    def _list(self, account: int, amounts: array[float], times: array[float]) -> None:
+        waiting = [self._heap[account].oldest]
+        while waiting:
+            entry = waiting.pop()
+            if entry:
+                amounts.append(self._entry[entry].weight)
+                times.append(self._entry[entry].time)
+                waiting += [self._entry[entry].left, self._entry[entry].right]
+
+    def _holds(self, account: int, time: float) -> bool:
+        """Say whether an account has a contribution that is no newer than a time."""
+        oldest = self._heap[account].oldest
+        return oldest != _SENTINEL and self._entry[oldest].time <= time
+
+    def _pop(self, account: int) -> int:
+        oldest = self._heap[account].oldest
+        self._accounts.add(account, -self._entry[oldest].weight)
+        self._heap[account].oldest = self._meld(self._entry[oldest].left, self._entry[oldest].right)
+        if oldest == self._heap[account].newest:
+            self._heap[account].newest = _SENTINEL
+        self._unschedule(oldest)
+        self._ids.give(oldest)
+        return oldest
+
+    def _schedule(self, entry: int) -> None:
+        last = self._entry[_SENTINEL].earlier
+        if last and self._entry[entry].time < self._entry[last].time:
+            self._entry[entry].later = _NOT_QUEUED
+            self._late.put(entry, -self._entry[entry].time)
+        else:
+            self._entry[entry].earlier = last
+            self._entry[entry].later = _SENTINEL
+            self._entry[last].later = self._entry[_SENTINEL].earlier = entry
+
+    def _unschedule(self, entry: int) -> None:
+        earlier, later = self._entry[entry].earlier, self._entry[entry].later
+        if later == _NOT_QUEUED:
+            self._late.discard(entry)
+        else:
+            self._entry[earlier].later = later
+            self._entry[later].earlier = earlier
+
+    def _meld(self, one: int, other: int) -> int:
+        """Merge two heaps down their right paths, swapping children on the way."""
+        root = tail = _SENTINEL
+        while one or other:
+            if not one or (other and self._precedes(other, one)):
+                one, other = other, one
+            if tail:
+                self._entry[tail].left = one
+            else:
+                root = one
+            if not other:
+                break
+            tail = one
+            one = self._entry[tail].right
+            self._entry[tail].right = self._entry[tail].left
+        return root
+
+    def _precedes(self, one: int, other: int) -> bool:
+        """Ties go by weight, so that not even rounding depends on the shape of a heap.
+
+        The order is total, which keeps an account's newest contribution a leaf.
+        """
+        if self._entry[one].time != self._entry[other].time:
+            return self._entry[one].time < self._entry[other].time
+        if self._entry[one].weight != self._entry[other].weight:
+            return self._entry[one].weight < self._entry[other].weight
+        return one < other

@@ -1,0 +1,1 @@
+"""The definitions from scratch, for `verify`. They share no logic with what they check."""

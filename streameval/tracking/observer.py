@@ -1,0 +1,116 @@
+"""The one way to read a monitor in bulk: clusters under their lasting ids, reports and state."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from streameval._base.times import Time
+from streameval._base.values import warn_of_unmatched_truth
+from streameval.engine.inspector import Inspector
+from streameval.results import Agreement, Cluster, Report, Role, Violation
+from streameval.tracking.alerts import AlertRule
+from streameval.tracking.identities import Tracker
+from streameval.tracking.violations import Watcher
+
+
+class Observer:
+    """Keeps the trackers up with the engine. Only `report` changes any later answer.
+
+    Clusters go by the engine's own numbers, as in `inspector`, unless ids are spoken of.
+
+    Attributes:
+        doubts_truth: Whether it has yet to see if the truth matches any vertex.
+    """
+
+    def __init__(
+        self, inspector: Inspector, confirm: int, watcher: Watcher | None, alerts: list[AlertRule]
+    ) -> None:
+        self.inspector, self.watcher, self.alerts = inspector, watcher, alerts
+        self.doubts_truth = True
+        self._tracker = Tracker(inspector, confirm)
+        self._described: dict[int, Cluster] = {}
+        self._described_version = -1
+
+    def id_of(self, cluster: int) -> int | None:
+        """Return the id that a cluster has or would inherit."""
+        self._catch_up()
+        return self._tracker.id_of(cluster)
+
+    def cluster_with(self, lasting_id: int) -> int | None:
+        """Return the cluster that has or would inherit an id."""
+        self._catch_up()
+        return self._tracker.cluster_with(lasting_id)
+
+    def describe(self, cluster: int) -> Cluster:
+        """Return a cluster as users see it. Until the next change, that is done only once."""
+        if self._described_version != self.inspector.version():
+            self._described, self._described_version = {}, self.inspector.version()
+        if cluster not in self._described:
+            self._described[cluster] = self.inspector.describe(cluster, self.id_of(cluster))
+        return self._described[cluster]
+
+    def memberships(self) -> Iterator[tuple[Hashable, int | None, Role]]:
+        """Yield each vertex with its cluster's id and its role. New clusters get the next ids."""
+        inspector, spare_ids = self.inspector, count(self._tracker.next_id)
+        own = {cluster: self.id_of(cluster) for cluster in inspector.clusters()}
+        ids = {cluster: next(spare_ids) if id_ is None else id_ for cluster, id_ in own.items()}
+        for vertex in inspector.vertices():
+            yield vertex, ids.get(inspector.cluster_of(vertex)), inspector.role(vertex)
+
+    def agreement(self) -> Agreement:
+        """Return the agreement with the true groups, and warn once if they match no vertex."""
+        inspector = self.inspector
+        found = inspector.agreement()
+        if self.doubts_truth and (truth := inspector.truth()) and inspector.quality()[0]:
+            self.doubts_truth = False
+            if not found.scored:
+                warn_of_unmatched_truth(next(iter(truth)), inspector.vertices()[0])
+        return found
+
+    def agreement_if_any(self) -> Agreement | None:
+        """Return the agreement, or None if there are no true groups."""
+        return None if self.inspector.truth() is None else self.agreement()
+
+    def violations(self) -> tuple[Violation, ...]:
+        """Return the constraints that do not hold."""
+        self._catch_up()
+        return self.watcher.violations(self._tracker.id_of) if self.watcher else ()
+
+    def report(self, time: Time | None, clock: float, events: int) -> Report:
+        """Give new clusters their ids, and judge the alerts."""
+        self._catch_up()
+        self._described_version = -1
+        fields: tuple[Any, ...] = (
+            *self.inspector.quality(),
+            time,
+            events,
+            self._tracker.commit(),
+            self.agreement_if_any(),
+            self.watcher and self.violations(),
+        )
+        report = Report(*fields)
+        if not self.alerts:
+            return report
+        alerts = [rule.check(report, clock) for rule in self.alerts]
+        return replace(report, alerts=tuple(filter(None, alerts)))
+
+    def state(self) -> dict[str, Any]:
+        """Return what the trackers remember, as plain data."""
+        alerts = [rule.state() for rule in self.alerts]
+        return {"identities": self._tracker.state(), "alerts": alerts}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Take up a state, once the graph is back."""
+        self._tracker.restore(state["identities"])
+        for rule, remembered in zip(self.alerts, state["alerts"], strict=True):
+            rule.restore(remembered)
+
+    def _catch_up(self) -> None:
+        """Tell the trackers of the vertices that have moved."""
+        if moves := self.inspector.take_moves():
+            self._tracker.note(moves)
+            if self.watcher:
+                self.watcher.note(moves)
