@@ -25,12 +25,13 @@ class Op(IntEnum):
     ADD_NODE = 3
     REMOVE_NODE = 4
     BAD_ROW = 5  # a skipped row of a source, which is still counted and moves the clock
+    EMPTY_INTERVAL = 6  # likewise
 
 
 OP_WORDS = {
     **dict.fromkeys(("+", "1", "+1", "insert", "up"), Op.ADD),
     **dict.fromkeys(("-", "-1", "0", "delete", "down"), Op.REMOVE),
-    **{op.name.lower(): op for op in Op if op != Op.BAD_ROW},
+    **{op.name.lower(): op for op in Op if op < Op.BAD_ROW},
 }
 
 

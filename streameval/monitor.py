@@ -167,8 +167,9 @@ class Monitor(Front):
     ) -> None:
         """Apply columns of events, exactly as the same calls in row order would. The fast path.
 
-        Columns are lists, numpy arrays or Series; one `weight`, `time` or `op` may stand for a
-        whole column. The batch is checked before any of it applies, and is never sorted.
+        Columns are lists, or come from numpy, pandas, polars or Arrow. One `weight`, `time` or `op`
+        may stand for a whole column. The batch is checked before any of it applies, and is never
+        sorted.
 
         >>> monitor = Monitor()
         >>> monitor.apply_batch(["a", "b", "a"], ["b", "c", "b"], op=["add", "add", "remove"])

@@ -91,6 +91,17 @@ def eventually(condition, seconds=120):
     return outcome
 
 
+def saved(content, name="edges.csv"):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def edges_of(source, **options):
+    monitor = streameval.Monitor()
+    list(streameval.run(source, monitor, **options))
+    return {tuple(sorted(pair)): w for *pair, w in monitor.to_networkx().edges(data="weight")}
+
+
 def lines_in(path):
     return Path(path).read_text().splitlines() if Path(path).exists() else []
 

@@ -88,7 +88,8 @@ def test_the_hint_names_leiden_only_where_a_density_rule_fits_badly(triangles):
 def test_a_truth_says_how_it_was_read_and_whom_it_leaves_out(triangles):
     Path("t.txt").write_text("a Sales East\nb Sales West\n")
     errors = streameval_command("run", triangles, "--every-events", 99, "--truth", "t.txt").stderr
-    assert "1 group for 2 of the vertices, such as 'a' in 'Sales'; ignoring columns" in errors
+    assert "1 group for 2 of the vertices, such as 'a' in 'Sales'" in errors
+    assert "the groups are from column 2" in errors
     assert "leaves out 66.7% of the vertices" in errors
 
 

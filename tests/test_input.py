@@ -10,12 +10,13 @@ import tarfile
 import warnings
 import zipfile
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import networkx as nx
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
+from commands import edges_of, saved
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -27,17 +28,6 @@ from streameval.io.reading import Reading
 
 CLEAN = "source,target,weight\nann,bo,1.5\nbo,Zoë,2\nZoë,ann,3\n"
 EDGES = {("ann", "bo"): 1.5, ("Zoë", "bo"): 2, ("Zoë", "ann"): 3}
-
-
-def saved(content, name="edges.csv"):
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return name
-
-
-def edges_of(source, **options):
-    monitor = se.Monitor()
-    list(se.run(source, monitor, **options))
-    return {tuple(sorted(pair)): w for *pair, w in monitor.to_networkx().edges(data="weight")}
 
 
 def times_of(*cells, **options):
@@ -86,6 +76,7 @@ FORMS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
+    "Zstandard": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
     "zip": zipped({"readme.html": "", "__MACOSX/._e.csv": "", "e/e.csv": CLEAN}),
     "JSON Lines": '{"from":"ann","to":"bo","w":1.5}\n\n{"w":2,"from":"bo","to":"Zoë"}\n'
     '{"from":"Zoë","to":"ann","w":"3"}',
@@ -111,9 +102,8 @@ def test_a_row_that_spans_lines_far_below_the_head(monkeypatch):
 @pytest.mark.parametrize(
     ("content", "options", "edges"),
     [
-        ("007,7\nNA,null\n", {}, {("007", "7"): 1, ("NA", "null"): 1}),
+        ("007,7\n", {}, {("007", "7"): 1}),
         ("from,to\n#ai,#ml\n# ai,ml\n", {}, {("#ai", "#ml"): 1}),
-        ("#N/A,1\n1,2\n", {}, {("#N/A", "1"): 1, ("1", "2"): 1}),
         ("a b\nu v\n", {}, {("a", "b"): 1, ("u", "v"): 1}),
         ("u v\na b\n", {"header": False}, {("a", "b"): 1, ("u", "v"): 1}),
         ("boss,aide\na,b\n", {"header": True}, {("a", "b"): 1}),
@@ -130,6 +120,10 @@ def test_a_row_that_spans_lines_far_below_the_head(monkeypatch):
         ("from;to;w\na;b;1,234\n", {"decimal": ","}, {("a", "b"): 1.234}),
         ("a,b;c; \n", {"split_targets": ";"}, {("a", "b"): 1, ("a", "c"): 1}),
         ("op,u,v,w\n+,a,b,3\nUP,b,c,1\n-1,a,b,1\ndown,b,c,\nadd_node,z,,\n", {}, {("a", "b"): 2}),
+        ("% bip unweighted\n1 1\n", {}, {("source:1", "target:1"): 1}),
+        ("1,1\n", {"bipartite": True}, {("source:1", "target:1"): 1}),
+        ("% asym dynamic\n1 2 +1 5\n2 1 +1 6\n1 2 -1 7\n", {}, {("1", "2"): 1}),
+        ("a b {'weight': 2.5}\nb c {}\n", {}, {("a", "b"): 2.5, ("b", "c"): 1}),
         ("% sym positive\n% 1 2 2\n1 2\t5 100\n", {}, {("1", "2"): 5}),
         ("% asym dynamic\n1 2 +1 5\n2 3 +1 6\n1 2 -1 7\n", {}, {("2", "3"): 1}),
         (
@@ -185,7 +179,10 @@ def test_layouts_and_options(content, options, edges):
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "several files"),
         ("317116707 2 3\n214328887 4 1\n", "not clear which column"),
         ('{"u":1,"v":2}\n' * 300 + '{"u":1,"v":2,"action":"-"}', "line 301: the key 'action'"),
-        ("% bip unweighted\n1 1\n", "bipartite"),
+        ("{}", "needs two columns"),
+        ("%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1\n", "cut short"),
+        ("%%MatrixMarket matrix coordinate real general\n3 4 1\n1 2 1\n", "--bipartite"),
+        ("digraph G {\n a -> b\n}\n", "Graphviz's DOT"),
         ("%%MatrixMarket matrix array real general\n2 2\n1\n", "coordinate format"),
         ('[{"source": 1, "target": 2}]', "JSON Lines"),
         ('{"u":1,"v":2}\n{"u":1,\n', "line 2: this is not a JSON object"),
@@ -306,15 +303,16 @@ def test_parquet_and_workbooks_give_ids_as_text():
         assert next(se.run(name)).time == moment.replace(tzinfo=UTC)
 
 
-@pytest.mark.parametrize(
-    ("name", "module"), [("e.parquet", "pyarrow.parquet"), ("e.xlsx", "openpyxl")]
-)
-def test_a_damaged_file_or_a_missing_extra_is_named(name, module, monkeypatch):
+@pytest.mark.parametrize("name", ["e.parquet", "e.xlsx", "e.gexf", "e.graphml"])
+def test_a_damaged_file_is_named(name):
     with pytest.raises(se.InputError, match=name):
         edges_of(saved(CLEAN, name))
-    monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(se.InputError, match=f"extra '{name[2:]}'"):
-        edges_of(name)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    with pytest.raises(se.InputError, match="extra 'xlsx'"):
+        edges_of(saved(CLEAN, "e.xlsx"))
 
 
 @pytest.mark.parametrize("form", ["graphml", "gml", "gexf", "graphml.gz"])

@@ -30,7 +30,7 @@ ORDER = [
     *("integrations", "cli", "__main__", "__init__"),
 ]
 # Names that only look private: those of named tuples, of ctypes and of Flink's Java side.
-OF_LIBRARIES = {"_replace", "_fields_", "_type_", "_j_table"}
+OF_LIBRARIES = {"_replace", "_fields", "_fields_", "_type_", "_j_table"}
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in sorted(SOURCE.rglob("*.py"))
@@ -113,7 +113,7 @@ def test_importing_loads_no_heavy_library():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    heavy = {"networkx", "pandas", "plotly", "pydantic", "scipy", "typer", "yaml"}
+    heavy = {"networkx", "pandas", "plotly", "pyarrow", "pydantic", "scipy", "typer", "yaml"}
     assert not heavy & set(loaded.stdout.split())
 
 

@@ -86,7 +86,7 @@ def test_runs_that_cannot_work_are_refused_at_the_call(options, message):
 
 
 def test_an_unsorted_file_is_replayed_by_time_and_then_by_line(monkeypatch):
-    monkeypatch.setattr(source, "_ROWS_KEPT", 0)
+    monkeypatch.setattr(source, "_BYTES_IN_MEMORY", 1)
     Path("e.csv").write_text("t,op,u,v\n2,-,a,b\n2,+,a,b\n1,+,a,b\n")
     assert [report.edges for report in se.run("e.csv", every_events=1)] == [1, 0, 1]
 
@@ -98,9 +98,9 @@ def test_a_row_with_several_targets_is_one_row():
 
 
 def test_a_file_in_time_order_is_streamed_in_bounded_memory(monkeypatch):
-    monkeypatch.setattr(source, "_ROWS_KEPT", 100)
+    monkeypatch.setattr(source, "_BYTES_IN_MEMORY", 100)
     monkeypatch.setattr(unpacking, "_PIECE", 2**12)
-    monkeypatch.setattr("streameval.io.decoding.lookalikes._ROWS_EXAMINED", 100)
+    monkeypatch.setattr("streameval.io.decoding.doubts._ROWS_EXAMINED", 100)
 
     def peak(rows):
         Path("e.csv").write_text("t,u,v\n" + "".join(f"{t},u{t},v{t}\n" for t in range(rows)))

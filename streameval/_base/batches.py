@@ -18,7 +18,7 @@ from streameval.events import HEAVIEST_WEIGHT, Event, Op, implied_weight, read_o
 Array: TypeAlias = NDArray[Any]
 Place: TypeAlias = Callable[[int], str]
 _Value = TypeVar("_Value")
-_COLUMNS = ("ops", "sources", "targets", "weights", "times", "origins", "counted")
+_COLUMNS = ("ops", "sources", "targets", "weights", "times", "origins", "counted", "keys", "ends")
 
 
 def _in_batch(row: int) -> str:
@@ -41,6 +41,7 @@ class Row(NamedTuple):
     counted: bool
     dated: bool | None
     place: str
+    end: float = math.nan
 
     def checked(self) -> Row:
         """Return the row, or refuse it. This is for one that has been stored."""
@@ -51,15 +52,17 @@ class Row(NamedTuple):
 
     def as_batch(self) -> Batch:
         """Return a batch of this one row."""
-        values = (*self[:5], 0, self.counted)
-        kinds = (np.uint8, object, object, np.float64, np.float64, np.int64, np.bool_)
-        columns: Any = (
-            np.fromiter([value], kind) for value, kind in zip(values, kinds, strict=True)
-        )
         return Batch(
-            **dict(zip(_COLUMNS, columns, strict=True)),
-            dated=self.dated,
-            place=lambda _: self.place,
+            np.array([self.op], np.uint8),
+            np.array([0]),
+            np.array([1]),
+            np.array([self.weight]),
+            np.array([self.time]),
+            np.array([0]),
+            np.array([self.counted]),
+            self.dated,
+            lambda _: self.place,
+            names=[self.source, self.target],
         )
 
 
@@ -74,6 +77,8 @@ class Batch:
         origins: Each row's number in its source, which `place` turns into words for a message.
         counted: False for all but the last of several events that one row of a source made.
         keys: The graph that each event belongs to, where a source has several.
+        ends: When each event is undone, where rows are intervals.
+        names: If given, `sources` and `targets` are places in this list, and not ids themselves.
     """
 
     ops: NDArray[np.uint8]
@@ -86,11 +91,13 @@ class Batch:
     dated: bool | None
     place: Place
     keys: Array | None = None
+    ends: NDArray[np.float64] | None = None
+    names: list[Hashable] | None = None
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the fields that have a value for each row."""
-        return _COLUMNS if self.keys is None else (*_COLUMNS, "keys")
+        return tuple(name for name in _COLUMNS if getattr(self, name) is not None)
 
     def __len__(self) -> int:
         """Return the number of rows."""
@@ -100,6 +107,13 @@ class Batch:
         """Return some of the rows, in the order given."""
         return replace(self, **{name: getattr(self, name)[rows] for name in self.columns})
 
+    def spelt_out(self) -> Batch:
+        """Return the same rows with their ids in the columns."""
+        if self.names is None:
+            return self
+        ids = np.fromiter(self.names, object, len(self.names))
+        return replace(self, sources=ids[self.sources], targets=ids[self.targets], names=None)
+
     def where(self, row: int) -> str:
         """Say where a row came from."""
         return self.place(int(self.origins[row]))
@@ -107,12 +121,14 @@ class Batch:
     def untimed_start(self) -> int | None:
         """Return the first event, if no time comes with it or before it."""
         timed = ~np.isnan(self.times)
-        rows = np.flatnonzero(timed | (self.ops != Op.BAD_ROW))
+        rows = np.flatnonzero(timed | (self.ops < Op.BAD_ROW))
         return int(rows[0]) if len(rows) and not timed[rows[0]] else None
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
     """Return the rows of several batches from one source, one after the other."""
+    if any(batch.names is not batches[0].names for batch in batches):
+        batches = [batch.spelt_out() for batch in batches]
     columns: dict[str, Any] = {
         name: np.concatenate([getattr(batch, name) for batch in batches])
         for name in batches[0].columns
@@ -309,11 +325,30 @@ def as_column(name: str, values: Any) -> Array:
             f"not {shown(values)}"
         )
     dtype = getattr(values, "dtype", None)
+    is_arrow = hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__")
+    if is_arrow and not hasattr(values, "iloc"):
+        return _from_arrow(name, values)
     if isinstance(dtype, np.dtype):
         return np.asarray(values)
     if getattr(dtype, "kind", None) == "M":  # pandas' dates with a zone
         return np.asarray(values, "datetime64[us]")
     return np.fromiter(values, object)
+
+
+def _from_arrow(name: str, values: Any) -> Array:
+    """Nulls become None, and numbers beside them stay exact."""
+    import pyarrow as pa
+
+    column = pa.chunked_array(
+        values if hasattr(values, "__arrow_c_stream__") else [pa.array(values)]
+    )
+    kind = column.type
+    if hasattr(values, "columns"):
+        raise EventError(f"{name} must be one column, not a whole table")
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    if (is_number or pa.types.is_timestamp(kind)) and not column.null_count:
+        return np.asarray(column)
+    return np.fromiter(column.to_pylist(), object, len(column))
 
 
 def _numeric(column: Array) -> Array:

@@ -168,6 +168,9 @@ def _settings(router: Router, reading: Reading, live: Live) -> dict[str, Any]:
     """Return all that shapes reports. Checkpoints and webhooks' ids hold fingerprints of it."""
     settings = recipe_of(router.template) | asdict(router.schedule) | asdict(reading)
     del settings["bad_rows"]  # so that a run that a bad row has stopped can go on past it
+    for newer in ("bipartite", "sheet"):  # format 1 lacks them, and its fingerprints must hold
+        if not settings[newer]:
+            del settings[newer]
     return settings | {"follow": live.follow, "shared_clock": router.shares_clock}
 
 

@@ -35,11 +35,12 @@ def run(
     """Feed a source to a monitor and yield reports, as `streameval run` does.
 
     While you hold a report, the monitor stands where it was made, so you can ask it for more.
-    The cost is that of the events and the reports; a file is read twice if it is large.
+    The cost is that of the events and the reports.
 
     Args:
-        source: A path or a DataFrame, replayed in time order; a list of `Event`s, in its own
-            order; or a live source: `"-"`, a pipe, a `kafka://` URL or an iterator of `Event`s.
+        source: A path or a table, replayed in time order; a list of `Event`s, in its own order;
+            or a live source: `"-"`, a pipe, a `kafka://` URL or an iterator. A table is a
+            DataFrame, any Arrow stream, a cursor, or a list of tuples, dicts or DataFrames.
         monitor: A new `Monitor()` by default. With a `key`, each key starts as a copy of it.
         every: Report at each multiple of this duration.
         every_events: Report after each so many rows. With neither this nor `every`, there are

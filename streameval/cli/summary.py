@@ -16,6 +16,7 @@ _SKIPS = {
     "self_loop": "self-loop",
     "zero_weight": "zero weight",
     "absent": "removal of something absent",
+    "empty_interval": "interval of no length",
     "bad_row": "bad row",
 }
 

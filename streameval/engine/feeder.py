@@ -172,9 +172,8 @@ class Feeder:
                 return row
             if row == fetched:
                 fetched = tape.prefetch(self._pipeline, self._ledger, row, stop)
-            self._record(
-                tape.ops[row], tape.sources[row], tape.targets[row], tape.weights[row], time
-            )
+            source, target = tape.names[tape.sources[row]], tape.names[tape.targets[row]]
+            self._record(tape.ops[row], source, target, tape.weights[row], time)
             self.events += tape.counted[row]
         return stop
 
@@ -205,8 +204,8 @@ class Feeder:
             expired = ledger.has_expired(time)
         else:
             time = ledger.clock
-        if op == _BAD_ROW:
-            self._skip("bad_row")
+        if op >= _BAD_ROW:
+            self._skip("bad_row" if op == _BAD_ROW else "empty_interval")
         elif op <= _SET and u == v:
             self._skip("self_loop")
         elif op == _ADD and not weight:

@@ -203,7 +203,8 @@ class Front:
     def skipped(self) -> Counter[str]:
         """The events that had no effect, by cause.
 
-        The causes are `self_loop`, `zero_weight`, `absent` and, from `run` alone, `bad_row`.
+        The causes are `self_loop`, `zero_weight`, `absent` and, from `run` alone, `bad_row` and
+        `empty_interval`.
 
         >>> monitor = Monitor()
         >>> monitor.add_edge("ann", "ann")

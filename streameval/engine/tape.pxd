@@ -10,7 +10,9 @@ cdef int _ROWS_AHEAD
 cdef class Tape:
     cdef const unsigned char[:] ops, counted
     cdef const double[:] weights, times
-    cdef list sources, targets
+    cdef const int[::1] sources, targets
+    cdef list names
+    cdef readonly bint has_ends
     cdef object dated, _batch
 
     cpdef object row(self, Py_ssize_t index)

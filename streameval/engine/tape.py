@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import inf, nan
 
 import numpy as np
 
@@ -16,15 +16,21 @@ _ROWS_AHEAD = 32
 
 
 class Tape:
-    """Ids as Python objects, and the other columns as buffers."""
+    """Columns as buffers. `sources` and `targets` are places in `names`."""
 
     def __init__(self, batch: Batch) -> None:
         self.ops = batch.ops.data
         self.weights = batch.weights.data
         self.times = batch.times.data
         self.counted = batch.counted.view("u1").data
-        self.sources = batch.sources.tolist()
-        self.targets = batch.targets.tolist()
+        if batch.names is None:
+            self.names = batch.sources.tolist() + batch.targets.tolist()
+            sources, targets = np.arange(2 * len(batch)).reshape(2, -1)
+        else:
+            self.names, sources, targets = batch.names, batch.sources, batch.targets
+        self.sources = np.ascontiguousarray(sources, np.int32).data
+        self.targets = np.ascontiguousarray(targets, np.int32).data
+        self.has_ends = batch.ends is not None
         self.dated = batch.dated
         self._batch = batch
         self._edges_in_cache = EDGES_IN_CACHE
@@ -34,13 +40,14 @@ class Tape:
         """Return one event."""
         return Row(
             self.ops[index],
-            self.sources[index],
-            self.targets[index],
+            self.names[self.sources[index]],
+            self.names[self.targets[index]],
             self.weights[index],
             self.times[index],
             self.counted[index] != 0,
             self.dated,
             self._batch.where(index),
+            nan if self._batch.ends is None else float(self._batch.ends[index]),
         )
 
     def greatest_time(self, start: int, stop: int) -> float:
@@ -54,12 +61,12 @@ class Tape:
         if graph.edges.issued <= self._edges_in_cache:
             return stop
         for row in range(start, stop):
-            vertices.prefetch(self.sources[row])
-            vertices.prefetch(self.targets[row])
+            vertices.prefetch(self.names[self.sources[row]])
+            vertices.prefetch(self.names[self.targets[row]])
         ends = 0
         for row in range(start, stop):
-            u = self._ends[ends] = vertices.find(self.sources[row])
-            v = self._ends[ends + 1] = vertices.find(self.targets[row])
+            u = self._ends[ends] = vertices.find(self.names[self.sources[row]])
+            v = self._ends[ends + 1] = vertices.find(self.names[self.targets[row]])
             if u >= 0 and v >= 0:
                 graph.prefetch(u, v)
                 ends += 2

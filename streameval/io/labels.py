@@ -5,34 +5,76 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import zip_longest
 from typing import Any
 
 from streameval._base.values import counted, shown
 from streameval.constraints import Constraint, Total
-from streameval.errors import InputError, inform
-from streameval.io.cells.headers import names_a_vertex
-from streameval.io.cells.notation import Column, number_notations
+from streameval.errors import InputError, inform, warn
+from streameval.io.cells.columns import objects, texts
+from streameval.io.cells.headers import names_a_group, names_a_vertex
+from streameval.io.cells.notation import ColumnReader, number_notations
+from streameval.io.cells.profile import Profile
+from streameval.io.decoding.doubts import plain_form
 from streameval.io.formats.opening import open_table
 from streameval.io.formats.table import Table
-from streameval.io.formats.typed import as_text
 from streameval.io.output.lines import MEMBERS_HEADER
 from streameval.io.reading import Reading
 
+_NEARLY_ALL = 0.8
+
 
 def read_labels(path: str | os.PathLike[str], reading: Reading) -> dict[Hashable, Hashable]:
-    """Return the group in the second column for each vertex in the first; an empty one is none."""
+    """Return the group of each vertex; an empty one is none."""
     table = _open(path, reading)
+    columns = _vertex_and_group(table)
     labels: dict[Hashable, Hashable]
     if table.header == [*MEMBERS_HEADER, "key"]:  # each key counts its cluster ids from 0
-        labels = {v: f"{key}/{group}" for v, (group, _, key) in _entries(table, 3) if group}
+        labels = {v: f"{key}/{group}" for v, (group, key) in _entries(table, (0, 1, 3)) if group}
     else:
-        labels = {vertex: group for vertex, (group,) in _entries(table, 1) if group}
+        labels = {vertex: group for vertex, (group,) in _entries(table, columns) if group}
+    groups = list(map(str, dict.fromkeys(labels.values())))
     example = "".join(f", such as {shown(v)} in {shown(labels[v])}" for v in list(labels)[:1])
-    groups = counted(len(set(labels.values())), "group")
-    ignored = "; ignoring columns after the second" if table.width > 2 else ""
-    found = f"{groups} for {len(labels):,} of the vertices{example}"
+    found = f"{counted(len(groups), 'group')} for {len(labels):,} of the vertices{example}"
+    ignored = f"; the groups are from column {columns[1] + 1}" if table.width > 2 else ""
     inform(f"{table.name}: {table.form}; {found}{ignored}")
+    spellings = {plain_form(group): group for group in groups}
+    for group in [group for group in groups if spellings[plain_form(group)] != group][:1]:
+        warn(
+            f"{table.name}: the groups {shown(group)} and {shown(spellings[plain_form(group)])} "
+            "look alike but count as two; if they are one, spell them the same"
+        )
     return labels
+
+
+def _vertex_and_group(table: Table) -> tuple[int, int]:
+    """Take the first two columns, unless both their names and their cells say otherwise."""
+    header = table.header or []
+    columns = [Profile(cells) for cells in zip_longest(*table.sample, fillvalue="")]
+
+    def are_distinct(at: int) -> bool:
+        return at >= len(columns) or len(columns[at].values) > _NEARLY_ALL * len(columns[at].cells)
+
+    named = [at for at, name in enumerate(header) if names_a_group(name)]
+    if named[:1] == [0] and 1 not in named and are_distinct(1) and not are_distinct(0):
+        return 1, 0
+    later = [at for at in named if at > 1] or [
+        at for at, name in enumerate(header) if at > 1 and name.lower() == "label"
+    ]
+    if 1 in named or not later:
+        if table.width > 2 and 1 not in named and len(table.sample) > 3 and are_distinct(1):
+            warn(
+                f"{table.name}: its second column has a group for each vertex; put the groups there"
+            )
+        return 0, 1
+    is_a_name = are_distinct(1) or "name" in header[1].lower()
+    taken, *others = [*later, 1] if is_a_name else [1, *later]
+    if not is_a_name or later[1:]:
+        warn(
+            f"{table.name}: the groups are taken from {shown(header[taken])}; to use "
+            f"{shown(header[others[0]])}, save it with the vertices alone"
+        )
+    return 0, taken
 
 
 def read_attributes(path: str | os.PathLike[str], reading: Reading) -> dict[str, dict[str, str]]:
@@ -43,7 +85,7 @@ def read_attributes(path: str | os.PathLike[str], reading: Reading) -> dict[str,
     names = (table.header or [])[1:]
     return {
         vertex: {name: cell for name, cell in zip(names, cells, strict=True) if cell}
-        for vertex, cells in _entries(table, len(names))
+        for vertex, cells in _entries(table, range(len(names) + 1))
     }
 
 
@@ -54,9 +96,9 @@ def with_numbers(
     converted = {vertex: dict(row) for vertex, row in attributes.items()}
     for name in {one.attribute for one in constraints if isinstance(one, Total)}:
         vertices = [vertex for vertex, row in attributes.items() if row.get(name)]
-        column = Column(number_notations(reading, None), lambda: iter(()))
+        column = ColumnReader(number_notations(reading, None), lambda: iter(()))
         places = [f"the attribute {shown(name)} of {shown(vertex)}" for vertex in vertices]
-        numbers = column.read([attributes[vertex][name] for vertex in vertices], places.__getitem__)
+        numbers = column.read(objects([attributes[v][name] for v in vertices]), places.__getitem__)
         for vertex, number in zip(vertices, numbers.tolist(), strict=True):
             if not math.isnan(number):
                 converted[vertex][name] = number
@@ -79,14 +121,13 @@ def _open(path: str | os.PathLike[str], reading: Reading) -> Table:
     return table
 
 
-def _entries(table: Table, values: int) -> Iterator[tuple[str, list[str]]]:
-    """Yield each vertex once, with its next cells."""
+def _entries(table: Table, places: Iterable[int]) -> Iterator[tuple[str, list[str]]]:
+    """Yield each vertex once, with its other cells. The first of the places has the vertex."""
     seen: dict[str, tuple[list[str], int]] = {}
-    guard = (
-        "'" if (table.header or [])[:3] == MEMBERS_HEADER else ""
-    )  # what we put before a formula
+    is_ours = (table.header or [])[:3] == MEMBERS_HEADER
+    guard = "'" if is_ours else ""  # what we put before a formula
     for rows in table.read():
-        columns = [map(as_text, rows.column(index)) for index in range(1 + values)]
+        columns = [texts(rows.column(place)) for place in places]
         overfull = set(rows.overfull)
         for index, (number, *row) in enumerate(zip(rows.numbers.tolist(), *columns, strict=True)):
             vertex, *cells = (cell.strip().removeprefix(guard) for cell in row)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,7 +12,7 @@ from streameval._base.settings import described
 from streameval._base.values import checked_key, listed, shown, suggestion
 from streameval.errors import SettingError
 
-ROLES = ("source", "target", "time", "weight", "op", "key")
+ROLES = ("source", "target", "time", "weight", "op", "end", "key")
 UNITS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _CHOICES = {
@@ -29,7 +28,7 @@ class Reading:
     """The options for input. None means "see from the data"."""
 
     columns: str | Sequence[str] | Mapping[str, str] | None = described(
-        "Roles by position (time,source,target; also weight, op, and _ to skip one) "
+        "Roles by position (time,source,target; also weight, op, end, and _ to skip one) "
         "or by name (source=from,target=to).",
         "ROLES",
     )
@@ -46,6 +45,10 @@ class Reading:
         "Stop at a bad row (the default), or count it.", "fail|skip", default="fail"
     )
     split_targets: str | None = described("The character between several targets in a cell.", "C")
+    bipartite: bool = described(
+        "Sources and targets are two kinds of vertex.", default=False, flag="--bipartite"
+    )
+    sheet: str | None = described("The sheet of a workbook.", "NAME")
 
     def __post_init__(self) -> None:
         """Check every option before anything is read."""
@@ -57,20 +60,14 @@ class Reading:
             vars(self)[name] = _separator(name, getattr(self, name))
         if self.time_format is not None:
             _check_time_format(self.time_format, self.time_unit)
-        if self.header is False and any(isinstance(at, str) for at in self.wanted.values()):
+        if any(isinstance(at, str) for at in self.wanted.values()) and self.header is False:
             raise SettingError("columns can go by name only with a header; drop --no-header")
-        _ = self.codec, self.wanted
-
-    @cached_property
-    def codec(self) -> str:
-        """The codec to decode with. That for UTF-8 drops a byte-order mark."""
         try:
             "".encode(self.encoding)  # also refuses codecs that are not for text
         except (LookupError, TypeError, ValueError):
             raise SettingError(
                 f"encoding must name an encoding, such as cp1252, not {shown(self.encoding)}"
             ) from None
-        return "utf-8-sig" if codecs.lookup(self.encoding).name == "utf-8" else self.encoding
 
     @cached_property
     def wanted(self) -> dict[str, int | str]:

@@ -67,7 +67,8 @@ class Recorder(Outlet):
             raise SettingError(f"{folder.path} holds a run already; add --resume, or {way_out}")
         with folder.read_checkpoint() as checkpoint:
             saved = checkpoint["settings"]
-            if changed := [name for name in saved if self._settings.get(name) != saved[name]]:
+            names = saved | self._settings
+            if changed := [name for name in names if self._settings.get(name) != saved.get(name)]:
                 raise InputError(
                     f"{folder.path} was begun with other settings for {', '.join(changed)}; "
                     f"use the same again ({folder.about.name} lists them), or {way_out}"

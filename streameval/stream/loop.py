@@ -14,8 +14,9 @@ from streameval._base.batches import Batch, Row
 from streameval._base.times import MIXED_TIMES, printed_time
 from streameval.engine.tape import Tape
 from streameval.errors import EventError, InputError
+from streameval.events import Op
 from streameval.io.sources.source import Source
-from streameval.monitor import Monitor, feeder_of, observer_of, restored, state_of
+from streameval.monitor import Monitor, feeder_of, observer_of, recipe_of, restored, state_of
 from streameval.results import Report
 from streameval.stream.schedule import Schedule, Ticks
 
@@ -49,7 +50,7 @@ class Loop:
         self._every_events = schedule.every_events or sys.maxsize // 2
         self._next_count = monitor.events + self._every_events
         self._reported = self._mark()
-        self._held: list[tuple[float, int, Row]] = []  # a heap, by time and then arrival
+        self._held: list[tuple[float, bool, int, Row]] = []  # a heap: see `_hold`
         self._arrivals = 0
         self._latest: tuple[Tape, int] | Row | None = None
 
@@ -69,7 +70,7 @@ class Loop:
         """Take some rows. The engine runs through them until one needs a decision."""
         feeder = self._feeder
         while start < stop:
-            if not self._lateness:
+            if not (self._lateness or tape.has_ends):
                 tick = self.ticks.next if self.ticks else math.inf
                 clock = feeder.clock
                 end = feeder.apply_until(
@@ -90,12 +91,13 @@ class Loop:
         self._check_kind(row.dated, row.place)
         self._check_gap(row.time, row.place)
         self.greatest = max(self.greatest, row.time)  # which ignores NaN
-        if not self._lateness:
+        if not (self._lateness or self._held) and math.isnan(row.end):
             yield from self._apply(row)
             return
-        self._arrivals += 1
-        time = self.greatest if math.isnan(row.time) else row.time
-        heapq.heappush(self._held, (time, self._arrivals, row))
+        self._hold(self.greatest if math.isnan(row.time) else row.time, row)
+        if row.end > row.time:
+            undoing = Op.REMOVE if row.op == Op.ADD else Op.REMOVE_NODE
+            self._hold(row.end, row._replace(op=int(undoing), time=row.end, counted=False))
         watermark = self.greatest - self._lateness
         yield from self._release(watermark)
         yield from self._tick_before(watermark)
@@ -127,7 +129,7 @@ class Loop:
             "next_tick": self.ticks and self.ticks.index,
             "next_count": self._next_count,
             "reported": self._mark() == self._reported,
-            "held": [(time, tuple(row)) for time, _, row in sorted(self._held)],
+            "held": [(time, tuple(row)) for time, _, _, row in sorted(self._held)],
         }
 
     @classmethod
@@ -139,10 +141,8 @@ class Loop:
         if loop.ticks and state["next_tick"] is not None:
             loop.ticks.move_to(state["next_tick"])
         loop._reported = loop._mark() if state["reported"] else (-1, -1)
-        loop._held = [
-            (time, at, Row(*row).checked()) for at, (time, row) in enumerate(state["held"])
-        ]
-        loop._arrivals = len(loop._held)
+        for time, row in state["held"]:
+            loop._hold(time, Row(*row).checked())
         return loop
 
     def _check_kind(self, dated: bool | None, place: str) -> None:
@@ -151,9 +151,18 @@ class Loop:
                 raise EventError(f"{place}: {MIXED_TIMES}")
             self._feeder.advance_to(-math.inf, dated)
 
+    def _hold(self, time: float, row: Row) -> None:
+        """Rows go by time; at one time the ends of intervals go first, and all else by arrival."""
+        self._arrivals += 1
+        heapq.heappush(self._held, (time, row.end != time, self._arrivals, row))
+
     def _release(self, time: float) -> Iterator[Report]:
+        feeder = self._feeder
         while self._held and self._held[0][0] <= time:
-            yield from self._apply(heapq.heappop(self._held)[2])
+            row = self._held[0][-1]
+            if row.end == row.time and row.end - feeder.clock > self._widest_gap:
+                raise _gap(row.place, feeder.clock, row.end, dated=feeder.dated)
+            yield from self._apply(heapq.heappop(self._held)[-1])
 
     def _apply(self, row: Row) -> Iterator[Report]:
         feeder = self._feeder
@@ -199,7 +208,13 @@ class Loop:
 
 
 def check_times(source: Source, monitor: Monitor, schedule: Schedule) -> None:
-    """Refuse settings that go by time for a source that has none."""
+    """Refuse settings that go by time for a source that has none, or that has ends of its own."""
+    recipe = recipe_of(monitor) if source.has_ends else {}
+    if recipe.get("window") or recipe.get("half_life"):
+        raise InputError(
+            f"{source.name} has intervals, which end by themselves; drop the window or the "
+            "half-life, or leave the end out with --columns"
+        )
     if source.timed:
         return
     way_out = "name the column of times in --columns"

@@ -96,7 +96,10 @@ class Ticks:
 
 
 def _round_interval(extent: Extent) -> float | None:
-    ideal = extent.latest / _REPORTS_PER_FILE - extent.earliest / _REPORTS_PER_FILE
+    ideal = (
+        max(extent.latest, extent.last_end) / _REPORTS_PER_FILE
+        - extent.earliest / _REPORTS_PER_FILE
+    )
     if not ideal > 0:
         return None
     power = math.floor(math.log10(ideal))

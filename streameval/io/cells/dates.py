@@ -25,6 +25,7 @@ _CLOCK = re.compile(
     \s*(?:z|utc|gmt)?\s*(?:(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?(?!\d))?""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_DIGIT_CLOCK = re.compile(r"([01]\d|2[0-3])([0-5]\d)([0-5]\d)?", re.ASCII)
 _NO_PART_OF_THE_DAY = re.compile(
     r"\b(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?\b|(?<=\d)(st|nd|rd|th|t)\b"
     r"|\b(at|of)\b|[-/.,:\s]",
@@ -63,6 +64,13 @@ def formatted(text: str, time_format: str) -> float:
 def is_time_of_day(text: str) -> bool:
     """Say whether text is a time without a day."""
     return bool(_CLOCK.fullmatch(text))
+
+
+def with_colons(text: str) -> str:
+    """Return a time of day such as `930` or `093000` with colons, and other text as it is."""
+    digits = text.strip()
+    parts = _DIGIT_CLOCK.fullmatch(digits.zfill(4 if len(digits) <= 4 else 6)) if digits else None
+    return ":".join(filter(None, parts.groups())) if parts else text
 
 
 @functools.lru_cache(maxsize=2**15)

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,6 +19,7 @@ from numpy.typing import NDArray
 from streameval._base.values import shown
 from streameval.errors import InputError
 from streameval.io.cells import dates
+from streameval.io.cells.columns import Cells, as_text, distinct, texts, viewed
 from streameval.io.reading import Reading
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -55,6 +57,7 @@ def time_notations(reading: Reading, delimiter: str | None) -> list[Notation]:
     return [*number_notations(reading, delimiter), *_DATE_NOTATIONS]
 
 
+@lru_cache(maxsize=4096)
 def kind_of(text: str) -> Kind:
     """Say what a cell could be."""
     if not any(map(str.isdigit, text[:40])):
@@ -64,7 +67,7 @@ def kind_of(text: str) -> Kind:
     return "text" if all(math.isnan(way.read(text)) for way in _DATE_NOTATIONS) else "date"
 
 
-class Column:
+class ColumnReader:
     """Reads one column's cells, stretch by stretch.
 
     Args:
@@ -72,7 +75,7 @@ class Column:
         whole: Yields every stretch of the column from its start, or nothing if it is live.
     """
 
-    def __init__(self, notations: list[Notation], whole: Callable[[], Iterator[list[str]]]) -> None:
+    def __init__(self, notations: list[Notation], whole: Callable[[], Iterator[Cells]]) -> None:
         self._notations = notations
         self._whole = whole
 
@@ -81,9 +84,9 @@ class Column:
         """The notation in use."""
         return self._notations[0]
 
-    def read(self, cells: list[str], where: Callable[[int], str]) -> Floats:
+    def read(self, cells: Cells, where: Callable[[int], str]) -> Floats:
         """Return the cells' values, with NaN for those that do not fit the column's notation."""
-        plain = self._plain(cells)
+        plain = None if isinstance(cells, np.ndarray) or not len(cells) else self._plain(cells)
         if plain is not None:
             return plain
         readings = self._narrow(cells)
@@ -91,33 +94,35 @@ class Column:
             for stretch in self._whole():
                 if len(self._narrow(stretch)) == 1:
                     break
-            readings = [_values(way, cells) for way in self._notations]
+            readings = _values(self._notations, cells)
         row = _disputed(readings)
         if row is not None:
-            raise self._ambiguity(cells[row], where(row))
+            raise self._ambiguity(texts(cells)[row], where(row))
         return readings[0]
 
-    def _plain(self, cells: list[str]) -> Floats | None:
-        """Read numbers at C speed, if no other notation could apply."""
-        if self.notation.dated:
-            return None
-        text = "".join(cells)
-        settled = [way.read for way in self._notations] == [_with_point]
-        if "_" in text or ("." in text and not settled):
-            return None
-        try:
-            values = np.array(cells, np.float64)
-        except ValueError:
-            return None
-        if not np.isfinite(values).all():
-            return None
-        if cells:
-            self._notations = [way for way in self._notations if not way.dated]
-        return values
+    def _plain(self, cells: Cells) -> Floats | None:
+        """Let Arrow read numbers and ISO 8601, if no other notation could apply."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
 
-    def _narrow(self, cells: list[str]) -> list[Floats]:
+        numeric = [way for way in self._notations if not way.dated]
+        is_settled = [way.read for way in self._notations] == [_with_point]
+        if numeric and (is_settled or not pc.any(pc.match_substring(cells, ".")).as_py()):
+            with suppress(pa.ArrowInvalid):
+                if np.isfinite(values := viewed(cells.cast(pa.float64()), np.float64)).all():
+                    self._notations = numeric
+                    return values
+        written = [way for way in self._notations if way in _DATE_NOTATIONS]
+        for zone in (None, "UTC") if written else ():
+            with suppress(pa.ArrowInvalid):
+                microseconds = viewed(cells.cast(pa.timestamp("us", zone)), np.int64)
+                self._notations = written
+                return microseconds / 1e6
+        return None
+
+    def _narrow(self, cells: Cells) -> list[Floats]:
         """Keep the notations that fit the most cells, and return their readings."""
-        readings = [_values(way, cells) for way in self._notations]
+        readings = _values(self._notations, cells)
         misfits = [np.isnan(values).sum() for values in readings]
         kept = [index for index, count in enumerate(misfits) if count == min(misfits)]
         self._notations = [self._notations[index] for index in kept]
@@ -138,9 +143,10 @@ class Column:
         )
 
 
-def _values(notation: Notation, cells: Iterable[str]) -> Floats:
-    known = {cell: notation.read(cell) for cell in set(cells)}
-    return np.fromiter(map(known.__getitem__, cells), np.float64)
+def _values(notations: list[Notation], cells: Cells) -> list[Floats]:
+    places, values = distinct(cells)
+    written = list(map(as_text, values))
+    return [np.fromiter(map(way.read, written), np.float64)[places] for way in notations]
 
 
 def _disputed(readings: list[Floats]) -> int | None:

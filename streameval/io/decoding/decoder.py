@@ -15,21 +15,31 @@ from streameval._base.batches import Array, Batch, bad_weights
 from streameval._base.values import counted, is_missing, shown, vertex_id
 from streameval.errors import EventError, InputError, warn
 from streameval.events import Op, read_op, read_weight
-from streameval.io.cells.notation import Column, Floats, Notation, number_notations, time_notations
+from streameval.io.cells import dates
+from streameval.io.cells.columns import (
+    ABSENT,
+    UNCALCULATED,
+    Cells,
+    as_text,
+    distinct,
+    objects,
+    texts,
+)
+from streameval.io.cells.notation import (
+    ColumnReader,
+    Floats,
+    Notation,
+    number_notations,
+    time_notations,
+)
+from streameval.io.decoding.doubts import IdDoubts, TimeDoubts
 from streameval.io.decoding.layout import Layout
-from streameval.io.decoding.lookalikes import Lookalikes
 from streameval.io.formats.opening import no_rows
-from streameval.io.formats.plain import Numerals
-from streameval.io.formats.table import ABSENT, Cells, Fault, Rows, Table
-from streameval.io.formats.typed import as_text
+from streameval.io.formats.table import Fault, Rows, Table
 from streameval.io.reading import UNITS_PER_SECOND, Reading
 
-_YEAR_3000 = 32_503_680_000
-_NUMBERS_FOR_DATES = {  # from 1970 to 2100
-    (25_569, 73_051): "if they are a spreadsheet's days, format them as dates there",
-    (19_700_000, 21_000_000): "to read them as dates, give --time-format %Y%m%d",
-}
-_NO_WEIGHT = {"", "nan", "na", "n/a", "null", "none", "\\n"}
+_YEAR_9999 = 253_370_764_800  # which is how databases say that something has not ended
+_NOTHING = {"", "nan", "nat", "na", "n/a", "null", "none", "\\n"}
 _OVERFULL = Fault(
     "too many cells",
     "the row has more cells than the table has columns; put quotes around a cell that holds the "
@@ -37,73 +47,47 @@ _OVERFULL = Fault(
 )
 
 
+_BACKWARDS = Fault("an end before its start", "the end is before the start; correct one of them")
+
+
 class Decoder:
-    """Reads a table's rows as events. It may be asked to do so twice, but warns only once."""
+    """Reads a table's rows as events, once."""
 
     def __init__(self, table: Table, layout: Layout, reading: Reading) -> None:
-        self._table = table
-        self._layout = layout
-        self._reading = reading
-        self._weights = self._column("weight", number_notations(reading, table.delimiter))
-        self._times = self._column("time", time_notations(reading, table.delimiter))
-        self._lookalikes = Lookalikes()
-        self._numerals = Numerals()
-        self._passes = 0
+        self._table, self._roles, self._is_open_ended = table, layout.roles, layout.open_ended
+        self._reading = reading = replace(reading, bipartite=reading.bipartite or table.bipartite)
+        self._weights = self._reader(number_notations(reading, table.delimiter), "weight")
+        self._times = self._reader(time_notations(reading, table.delimiter), "time", "end")
+        names = dict(enumerate(table.header or ()))
+        source, target, time = (
+            names.get(layout.roles.get(role, -1), "") for role in ("source", "target", "time")
+        )
+        self._id_doubts = IdDoubts(reading, (source, target))
+        self._time_doubts = None if reading.time_unit else TimeDoubts(time)
         self._skipped: Counter[str] = Counter()
         self._first_skipped: dict[str, str] = {}
-        self._doubts_unit = reading.time_unit is None
         # of the stretch at hand
         self._rows = Rows(np.arange(0), lambda _: [])
         self._faults: dict[int, Fault] = {}
 
     def batches(self) -> Iterator[Batch]:
         """Yield every row as an event. A bad one ends this, or else becomes `Op.BAD_ROW`."""
-        self._passes += 1
         empty = True
         try:
             for rows in self._table.read():
                 empty = empty and not len(rows.numbers)
                 yield from self._decode(rows)
         finally:
-            if self._passes == 1:
-                self._sum_up()
+            self._sum_up()
         if empty:
             raise no_rows(self._table)
+        self._doubt_times()
 
     def _decode(self, rows: Rows) -> Iterator[Batch]:
         self._rows = rows
-        self._faults = dict(rows.faults)
-        if not self._layout.open_ended:
-            self._faults = dict.fromkeys(rows.overfull, _OVERFULL) | self._faults
-        ops = self._ops()
-        everywhere = np.ones(len(ops), bool)
-        sources = self._ids("source", self._cells("source", rows), everywhere)
-        targets, repeats = self._targets(ops <= Op.SET)
-        keys = (
-            self._ids("key", self._cells("key", rows), everywhere)
-            if "key" in self._layout.roles
-            else None
-        )
-        weights = self._weight_column(ops)
-        times, dated = self._time_column()
-        ops[list(self._faults)] = Op.BAD_ROW
-        batch = Batch(
-            ops,
-            sources,
-            sources,
-            weights,
-            times,
-            rows.numbers,
-            everywhere,
-            dated,
-            self._table.place,
-            keys,
-        )
-        if repeats:
-            batch = batch[np.repeat(np.arange(len(ops)), repeats)]
-            batch.counted[:] = False
-            batch.counted[np.cumsum(repeats) - 1] = True
-        batch = replace(batch, targets=targets)
+        self._faults = dict.fromkeys(() if self._is_open_ended else rows.overfull, _OVERFULL)
+        self._faults |= rows.faults
+        batch = self._batch()
         if self._faults and batch.keys is not None:  # a row without a key belongs to no graph
             batch = batch[np.array([key is not None for key in batch.keys], bool)]
         if self._faults and self._reading.bad_rows == "fail":
@@ -114,83 +98,136 @@ class Decoder:
                 "To skip such rows, use --bad-rows skip"
             )
         self._count_faults()
-        if self._passes == 1:
-            self._lookalikes.examine(batch)
+        self._id_doubts.examine(batch)
+        if self._table.live:  # whose end may never come
+            self._doubt_times()
         yield batch
 
+    def _batch(self) -> Batch:
+        ops = self._ops()
+        every_row = np.arange(len(ops))
+        sources, source_names = self._ids("source", self._cells("source", self._rows), every_row)
+        owners, cells = self._targets(ops <= Op.SET)
+        targets, target_names = self._ids(
+            "target", cells, np.where(ops[owners] <= Op.SET, owners, -1)
+        )
+        keys = None
+        if "key" in self._roles:
+            places, names = self._ids("key", self._cells("key", self._rows), every_row)
+            keys = objects(names)[places]
+        weights = self._weight_column(ops)
+        times, dated = self._time_column("time")
+        ends = self._ends(ops, times, dated) if "end" in self._roles else None
+        ops[list(self._faults)] = Op.BAD_ROW
+        batch = Batch(
+            ops,
+            sources,
+            sources,
+            weights,
+            times,
+            self._rows.numbers,
+            every_row >= 0,
+            dated,
+            self._table.place,
+            keys,
+            ends,
+        )
+        if len(owners) > len(ops):
+            is_last = np.append(owners[1:] != owners[:-1], True)
+            batch = replace(batch[owners], counted=is_last)
+        if self._reading.bipartite:
+            source_names = [f"source:{name}" for name in source_names]
+            target_names = [f"target:{name}" for name in target_names]
+        batch = replace(
+            batch, targets=targets + len(source_names), names=source_names + target_names
+        )
+        if batch.ends is not None:  # what is skipped at its start has no end
+            spelt = batch.spelt_out()
+            is_void = (batch.ops == Op.ADD) & (
+                (spelt.sources == spelt.targets) | (batch.weights == 0)
+            )
+            batch.ends[is_void | ~np.isin(batch.ops, (Op.ADD, Op.ADD_NODE))] = math.nan
+        return batch[batch.counted | (batch.ops != Op.BAD_ROW)] if len(owners) > len(ops) else batch
+
     def _ops(self) -> NDArray[np.uint8]:
-        if "op" not in self._layout.roles:
+        if "op" not in self._roles:
             return np.full(len(self._rows.numbers), Op.ADD, np.uint8)
-        cells = _texts(self._cells("op", self._rows))
-        words = ["add" if cell is ABSENT else cell for cell in cells]
-        codes: dict[str, int] = {}
-        faults = {}
-        for word in set(words):
+        places, words = distinct(self._cells("op", self._rows))
+        codes, faults = [], {}
+        for place, word in enumerate(words):
             try:
-                codes[word] = read_op(word)
+                codes.append(Op.ADD if word is ABSENT else read_op(as_text(word)))
             except EventError as error:
-                message = f"{error}; or leave this column out with --columns"
-                codes[word], faults[word] = Op.BAD_ROW, Fault("an unknown op", message)
-        ops = np.fromiter(map(codes.__getitem__, words), np.uint8)
-        for row in np.flatnonzero(ops == Op.BAD_ROW).tolist():
-            self._faults.setdefault(row, faults[words[row]])
+                codes.append(Op.BAD_ROW)
+                faults[place] = Fault(
+                    "an unknown op", f"{error}; or leave this column out with --columns"
+                )
+        self._blame(faults, places, np.arange(len(places)))
+        ops: NDArray[np.uint8] = np.array(codes, np.uint8)[places]
         return ops
 
-    def _ids(self, role: str, cells: Cells, needed: NDArray[np.bool_]) -> Array:
-        if isinstance(cells, list):
-            ids: list[Any] = list(map(str.strip, cells))
-            if all(ids):
-                return np.fromiter(ids, object, len(ids))
-        elif cells.dtype.kind in "iu":
-            return self._numerals.of(cells) if self._table.text_ids else cells
-        return np.fromiter(
-            (self._id(role, cell, row) if needed[row] else None for row, cell in enumerate(cells)),
-            object,
-        )
+    def _ids(self, role: str, cells: Cells, rows: Array) -> tuple[Array, list[Any]]:
+        """Return places in a list of ids. `rows` has each cell's row, or -1 if it needs no id."""
+        places, values = distinct(cells)
+        kinds, as_typed = set(map(type, values)), not self._table.text_ids
+        if kinds == {int}:
+            return places, values if as_typed else list(map(str, values))
+        if (
+            kinds == {str}
+            and all(names := list(map(str.strip, values)))
+            and UNCALCULATED not in names
+        ):
+            return places, values if as_typed else names
+        read = [self._id(role, value) for value in values]
+        faults = {place: one for place, one in enumerate(read) if isinstance(one, Fault)}
+        self._blame(faults, places, rows)
+        return places, [None if isinstance(one, Fault) else one for one in read]
 
-    def _id(self, role: str, cell: Any, row: int) -> Hashable:
-        """Return the vertex that a cell names, or note why it names none."""
-        if is_missing(cell) or (isinstance(cell, str) and not cell.strip()):
-            fault = Fault(f"no {role}", f"the {role} is missing; fill it in")
-        elif not isinstance(cell, Hashable):
+    def _id(self, role: str, cell: Any) -> Hashable:
+        """Return the vertex that a cell names, or the `Fault` that it has."""
+        if cell is ABSENT or is_missing(cell) or (isinstance(cell, str) and not cell.strip()):
+            return Fault(f"no {role}", f"the {role} is missing; fill it in")
+        if isinstance(cell, str) and cell == UNCALCULATED:
+            return Fault(f"no {role}", f"the {role} is {cell}; save the file from a spreadsheet")
+        if not isinstance(cell, Hashable):
             problem = f"the {role} {shown(cell)} is not one name"
-            fault = Fault(
-                f"a {role} that is no name", f"{problem}; give a path to one in --columns"
-            )
-        else:
-            return as_text(cell).strip() if self._table.text_ids else vertex_id(cell)
-        self._faults.setdefault(row, fault)
-        return None
+            return Fault(f"a {role} that is no name", f"{problem}; give a path to one in --columns")
+        return as_text(cell).strip() if self._table.text_ids else vertex_id(cell)
 
-    def _targets(self, needed: NDArray[np.bool_]) -> tuple[Array, list[int] | None]:
-        """Return all targets and, if a row may have several, how many each row has."""
-        cells = self._cells("target", self._rows)
-        separator = self._reading.split_targets
-        has_lists = _holds_objects(cells) and {list, np.ndarray} & set(map(type, cells))
-        if not separator and not has_lists:
-            return self._ids("target", cells, needed), None
-        groups = [
-            [self._id("target", one, row) for one in _several(cell, separator)] if used else [None]
-            for row, (cell, used) in enumerate(zip(cells, needed, strict=True))
-        ]
-        groups = [[None] if row in self._faults else group for row, group in enumerate(groups)]
-        return np.fromiter((one for group in groups for one in group), object), [*map(len, groups)]
+    def _blame(self, faults: dict[int, Fault], places: Array, rows: Array) -> None:
+        """Give each row the fault of its cell's value."""
+        for at in np.flatnonzero(np.isin(places, list(faults)) & (rows >= 0)) if faults else ():
+            self._faults.setdefault(int(rows[at]), faults[places[at]])
+
+    def _targets(self, needed: NDArray[np.bool_]) -> tuple[Array, Cells]:
+        """Return the row of each target, and the targets. A row may have several."""
+        cells, separator = self._cells("target", self._rows), self._reading.split_targets
+        is_mixed = isinstance(cells, np.ndarray) and cells.dtype == object
+        if not separator and not (is_mixed and {list, np.ndarray} & set(map(type, cells))):
+            return np.arange(len(cells)), cells
+        listed = zip(cells if isinstance(cells, np.ndarray) else texts(cells), needed, strict=True)
+        groups = [_several(cell, separator) if used else [None] for cell, used in listed]
+        owners = np.repeat(np.arange(len(groups)), np.fromiter(map(len, groups), np.intp))
+        return owners, objects([one for group in groups for one in group])
 
     def _weight_column(self, ops: NDArray[np.uint8]) -> Floats:
-        if "weight" not in self._layout.roles:
-            return np.where(ops == Op.ADD, 1.0, math.nan)
+        unsaid = np.where(ops == Op.REMOVE, self._table.removal_weight, math.nan)
+        if "weight" not in self._roles:
+            return np.where(ops == Op.ADD, 1.0, unsaid)
         cells = self._cells("weight", self._rows)
-        if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
-            weights = cells.astype(np.float64)
-        else:
-            cells = _texts(cells)
-            weights = self._weights.read(cells, self._where)
-        for row in np.flatnonzero(bad_weights(ops, weights) | np.isnan(weights)).tolist():
-            text = as_text(cells[row]).strip()
-            if cells[row] is ABSENT and ops[row] == Op.ADD:
-                weights[row] = 1.0
-                continue
-            unread = None if text.lower() in _NO_WEIGHT else text
+        weights = (
+            cells.astype(np.float64)
+            if _kind(cells) in "iuf"
+            else self._weights.read(cells, self._where)
+        )
+        if _kind(cells) == "O" and isinstance(cells, np.ndarray):
+            is_absent = np.fromiter((cell is ABSENT for cell in cells), bool, len(cells))
+            weights[is_absent & (ops == Op.ADD)] = 1.0
+        unusable = np.flatnonzero(bad_weights(ops, weights) | np.isnan(weights)).tolist()
+        written = texts(cells) if unusable else []
+        for row in unusable:
+            text = written[row].strip()
+            unread = None if text.lower() in _NOTHING else text
             try:
                 read_weight(ops[row], unread if math.isnan(weights[row]) else weights[row])
             except EventError as error:
@@ -198,77 +235,69 @@ class Decoder:
                 self._faults.setdefault(row, Fault(cause, str(error)))
         return weights
 
-    def _time_column(self) -> tuple[Floats, bool | None]:
-        if "time" not in self._layout.roles:
+    def _time_column(self, role: str) -> tuple[Floats, bool | None]:
+        if role not in self._roles:
             return np.full(len(self._rows.numbers), math.nan), None
-        cells = self._cells("time", self._rows)
-        kind = cells.dtype.kind if isinstance(cells, np.ndarray) else "O"
-        if kind == "M":
+        cells = self._cells(role, self._rows)
+        if _kind(cells) == "M":
             moments = np.asarray(cells, "datetime64[us]")
             times, dated = np.where(np.isnat(moments), math.nan, moments.view(np.int64) / 1e6), True
-        elif kind in "iuf" and not self._times.notation.dated:
+        elif _kind(cells) in "iuf" and not self._times.notation.dated:
             times, dated = np.where(np.isfinite(cells), cells, math.nan), False
         else:
-            times, dated = self._times.read(_texts(cells), self._where), self._times.notation.dated
+            times, dated = self._times.read(cells, self._where), self._times.notation.dated
         unread = np.flatnonzero(np.isnan(times)).tolist()
+        written = texts(cells) if unread else []
         for row in unread:
-            self._faults.setdefault(row, self._time_fault(as_text(cells[row]).strip()))
+            if role == "time" or written[row].strip().lower() not in _NOTHING:
+                self._faults.setdefault(row, self._time_fault(role, written[row].strip()))
         if len(unread) == len(times):
             return times, None
-        return (times if dated else self._in_seconds(times)), dated
+        if not dated and self._time_doubts:
+            self._time_doubts.include(times)
+        return times if dated else times / UNITS_PER_SECOND[self._reading.time_unit or "s"], dated
 
-    def _time_fault(self, text: str) -> Fault:
+    def _ends(self, ops: NDArray[np.uint8], times: Floats, dated: bool | None) -> Floats:
+        ends, ends_dated = self._time_column("end")
+        if None not in (dated, ends_dated) and dated != ends_dated:
+            raise InputError(f"{self._table.name}: starts and ends must both be dates, or numbers")
+        for row in np.flatnonzero(ends < times).tolist():
+            self._faults.setdefault(row, _BACKWARDS)
+        ops[(ends == times) & np.isin(ops, (Op.ADD, Op.ADD_NODE))] = Op.EMPTY_INTERVAL
+        return np.where(bool(dated) & (ends >= _YEAR_9999), math.nan, ends)
+
+    def _time_fault(self, role: str, text: str) -> Fault:
         notation = self._times.notation
         if not text:
             problem = "the time is missing; fill it in"
         elif self._reading.time_format is not None:
-            problem = f"the time {shown(text)} is not {notation.name}; check --time-format"
+            problem = f"the {role} {shown(text)} is not {notation.name}; check --time-format"
         else:
             kind = (
                 "a date like the others" if notation.dated else "a number or a known form of date"
             )
-            problem = f"the time {shown(text)} is not {kind}; correct it, or give --time-format"
-        return Fault("no readable time", problem)
+            problem = f"the {role} {shown(text)} is not {kind}; correct it, or give --time-format"
+        return Fault(f"no readable {role}", problem)
 
-    def _in_seconds(self, times: Floats) -> Floats:
-        if self._doubts_unit and np.nanmax(times) > _YEAR_3000:
-            self._doubts_unit = False
-            row = int(np.nanargmax(times))
-            warn(
-                f"{self._where(row)}: as seconds, the time {times[row]:.0f} is past the year 3000, "
-                "and durations such as 1h count seconds; to name the unit, use --time-unit"
-            )
-        if self._doubts_unit and (advice := self._advice_on_dates(times)):
-            self._doubts_unit = False
-            warn(
-                f"{self._table.name}: the dates are numbers such as {np.nanmax(times):.10g}, "
-                f"which count as seconds; {advice}"
-            )
-        return times / UNITS_PER_SECOND[self._reading.time_unit or "s"]
-
-    def _advice_on_dates(self, times: Floats) -> str | None:
-        name = "".join((self._table.header or [])[self._layout.roles["time"] :][:1]).lower()
-        for (low, high), advice in _NUMBERS_FOR_DATES.items() if "date" in name else ():
-            if low < np.nanmin(times) <= np.nanmax(times) < high:
-                return advice
-        return None
+    def _doubt_times(self) -> None:
+        if self._time_doubts and (doubt := self._time_doubts.doubt()):
+            self._time_doubts = None
+            warn(f"{self._table.name}: {doubt}")
 
     def _cells(self, role: str, rows: Rows) -> Cells:
-        cells = rows.column(self._layout.roles[role])
-        if role == "time" and self._layout.day is not None:
-            days = (day.removesuffix("T00:00:00") for day in _texts(rows.column(self._layout.day)))
-            return [f"{day} {time}" for day, time in zip(days, _texts(cells), strict=True)]
-        is_id = self._table.text_ids and role in ("source", "target", "key")
-        if is_id and _holds_objects(cells) and set(map(type, cells)) == {str}:
-            return list(cells)
-        return cells
+        cells = rows.column(self._roles[role])
+        if role != "time" or "day" not in self._roles:
+            return cells
+        days = (day.removesuffix("T00:00:00") for day in texts(rows.column(self._roles["day"])))
+        clocks = map(dates.with_colons, texts(cells))
+        return objects([f"{day} {clock}" for day, clock in zip(days, clocks, strict=True)])
 
-    def _column(self, role: str, notations: list[Notation]) -> Column:
-        def whole() -> Iterator[list[str]]:
+    def _reader(self, notations: list[Notation], *roles: str) -> ColumnReader:
+        def whole() -> Iterator[Cells]:
             for rows in () if self._table.live else self._table.read():
-                yield _texts(self._cells(role, rows))
+                yield from (self._cells(role, rows) for role in roles if role in self._roles)
 
-        return Column(notations, whole)
+        return ColumnReader(notations, whole)
 
     def _where(self, row: int) -> str:
         return self._table.place(int(self._rows.numbers[row]))
@@ -292,12 +321,8 @@ class Decoder:
             )
 
 
-def _holds_objects(cells: Cells) -> bool:
-    return isinstance(cells, np.ndarray) and cells.dtype.kind not in "iuf"
-
-
-def _texts(cells: Cells) -> list[str]:
-    return cells if isinstance(cells, list) else list(map(as_text, cells))
+def _kind(cells: Cells) -> str:
+    return cells.dtype.kind if isinstance(cells, np.ndarray) else "O"
 
 
 def _several(cell: Any, separator: str | None) -> list[Any]:

@@ -2,58 +2,50 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from streameval._base.values import counted, shown, suggestion
-from streameval.errors import InputError
-from streameval.events import OP_WORDS
-from streameval.io.cells.dates import is_time_of_day
-from streameval.io.cells.headers import names_an_edge, roles_in, words_in
-from streameval.io.cells.notation import kind_of
-from streameval.io.formats.preamble import KONECT, MATRIX_MARKET, HeaderTest
+from streameval.errors import InputError, warn
+from streameval.io.cells.headers import names_an_edge
+from streameval.io.decoding.evidence import Candidate, Evidence
+from streameval.io.decoding.shapes import other_shape
+from streameval.io.formats.preamble import HeaderTest
 from streameval.io.formats.table import Table
 from streameval.io.reading import Reading
 
-# From 1973 to 2100, in seconds, milliseconds, microseconds and nanoseconds.
-_UNIX_TIMES = [(1e8 * scale, 4.1e9 * scale) for scale in (1, 1e3, 1e6, 1e9)]
-_1990_OVER_1973 = 6.3
-_SMALL_NUMBER = 10_000
+_RIVALRY = 1.0  # in points of evidence
+_WORTH_OFFERING = 1.5
+_MOST_OFFERS = 8
 _ROWS_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The position of each role.
+    """The position of each role. `day` has the days, where `time` has only the time of day.
 
     Attributes:
-        day: The column of days, where that of times holds only the time of day.
         open_ended: Whether a row may have more cells than the table has columns.
     """
 
-    roles: dict[str, int]
-    day: int | None = None
+    roles: Mapping[str, int]
     open_ended: bool = False
 
     def describe(self, table: Table) -> str:
         """Say how a table is read, in the notation of `--columns`."""
-        header = table.header
-        if header is None or self.open_ended:
+        if table.header is None or self.open_ended:
             return f"{table.name}: {table.form}; columns {_by_position(self.roles)}"
-        names = {role: header[at] for role, at in self.roles.items()}
-        if self.day is not None:
-            names["time"] = f"{header[self.day]}+{names['time']}"
-        used = [f"{role}={name}" for role, name in names.items() if name not in table.optional]
-        taken = {*self.roles.values(), self.day}
-        others = [name for at, name in enumerate(header) if at not in taken and name]
-        ignored = [name for name in others if name not in table.optional]
+        others = (name for at, name in enumerate(table.header) if at not in self.roles.values())
+        ignored = [name for name in others if name and name not in table.optional]
         rest = f"; ignoring {shown(ignored)}" if ignored else ""
-        return f"{table.name}: {table.form}; columns {','.join(used)}{rest}"
+        return f"{table.name}: {table.form}; columns {_notation(table, self.roles)}{rest}"
 
 
 def header_test(reading: Reading) -> HeaderTest:
     """Return the test for a header: it has the names that the user gave, or else usual ones."""
-    names = {name.casefold() for name in reading.wanted.values() if isinstance(name, str)}
+    named = (name for name in reading.wanted.values() if isinstance(name, str))
+    names = {name.casefold() for name in named if "+" not in name}
     if not names:
         return names_an_edge
     return lambda cells: names_an_edge(cells) or names <= {cell.casefold() for cell in cells}
@@ -70,16 +62,80 @@ def find_layout(table: Table, reading: Reading) -> Layout:
             )
         if max(positions["source"], positions["target"], positions.get("time", 0)) >= table.width:
             raise _unclear(table, f"it has {counted(table.width, 'column')}, fewer than --columns")
-        return Layout(positions | key, open_ended=True)
-    roles = {role: _named(table, str(name)) for role, name in reading.wanted.items()} | key
-    if table.header and not {"source", "target"} <= roles.keys():
-        usual = roles_in(table.header).items()
-        roles = {role: at for role, at in usual if at not in roles.values()} | roles
-    if not {"source", "target"} <= roles.keys():
-        roles = (_declared(table) or _evident(table, roles)) | key
+        own = {"op": table.declared["op"]} if table.header and "op" in table.declared else {}
+        return Layout(own | positions | key, open_ended=True)
+    wanted = {role: str(name) for role, name in reading.wanted.items()}
+    if "+" in wanted.get("time", "") and wanted["time"] not in (table.header or ()):
+        wanted["day"], _, wanted["time"] = wanted["time"].partition("+")
+    roles = {role: _named(table, name) for role, name in wanted.items()} | key
+    if table.header or not wanted:
+        is_whole = {"source", "target"} <= roles.keys()
+        roles = {r: at for r, at in table.declared.items() if r == "op" or not is_whole} | roles
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{table.name}: --columns gives one column two roles; choose one")
-    return Layout(dict(sorted(roles.items(), key=lambda item: item[1])), _day_column(table, roles))
+    evidence = Evidence(table, roles, reading.time_format)
+    if not {"source", "target"} <= (wanted.keys() if table.header else roles.keys()):
+        roles = dict(_chosen(table, evidence).roles)
+    day = evidence.day_beside(roles["time"], surely=True) if "time" in roles else None
+    return Layout(roles if day is None else {"day": day} | roles)
+
+
+def _chosen(table: Table, evidence: Evidence) -> Candidate:
+    """Return the best layout that is evident. With rivals it is taken only if it is a usual one."""
+    candidates = evidence.candidates()
+    shape = other_shape(table)
+    if not candidates and table.width > 2:
+        raise _unclear(table, "it has no column for one end of the edges", "add that column")
+    if not candidates:
+        raise _unclear(table, "an edge needs two columns", "name the separator with --delimiter")
+    evident = [
+        one
+        for one in candidates
+        if one.is_evident and (one.is_paired or evidence.explains_all(one))
+    ]
+    is_usual = evidence.has_usual_ends or any(map(evidence.explains_all, evident))
+    rivals = _rivals(table, evidence, evident[0], candidates) if evident else []
+    if not evident or (not is_usual and (rivals or shape)):
+        near = [one for one in candidates if one.score >= candidates[0].score - _WORTH_OFFERING]
+        problem = f"it looks like {shape[0]}" if shape else "it is not clear which column is which"
+        if shape and not shape[1]:
+            raise _unclear(table, problem, "save it as a list with one edge to a row")
+        offers = _offers(table, [one for one in near if not one.is_belied])
+        raise _unclear(table, problem, offers and f"say which column is which, as with {offers}")
+    reading = f"{table.name} is read as {_notation(table, evident[0].roles)}"
+    if rivals and not evident[0].fails:
+        offers = _offers(table, rivals[:_MOST_OFFERS])
+        warn(f"{reading}, but could also be read with {offers}; say which with --columns")
+    elif evident[0].is_belied or (shape and not evidence.has_usual_ends and table.width > 2):
+        doubt = f"it looks like {shape[0]}" if shape else "its ends do not look like vertices"
+        warn(f"{reading}, but {doubt}; if that is right, say so with --columns")
+    return evident[0]
+
+
+def _rivals(
+    table: Table, evidence: Evidence, chosen: Candidate, candidates: list[Candidate]
+) -> list[Candidate]:
+    """Return what scores nearly as well, or what the names alone suggest, if it differs."""
+    own = _used(table, chosen.roles)
+
+    def differs(other: Candidate) -> bool:
+        roles, columns = _used(table, other.roles), evidence.columns
+        if {**roles, "source": roles["target"], "target": roles["source"]} == own:
+            return False
+        return roles.keys() != own.keys() or not all(
+            columns[at].rows == columns[own[role]].rows
+            or (role in ("source", "target") and columns[at].mirror(columns[own[role]]))
+            for role, at in roles.items()
+        )
+
+    by_names = max(candidates, key=lambda one: round(one.by_names))
+    near = [
+        one for one in candidates if one.score >= chosen.score - _RIVALRY and one is not by_names
+    ]
+    is_suggested = (
+        by_names.by_names > chosen.by_names + 0.5 or by_names.score >= chosen.score - _RIVALRY
+    )
+    return list(filter(differs, near + [by_names] * is_suggested))
 
 
 def _key_column(table: Table, key: str) -> int:
@@ -102,113 +158,43 @@ def _named(table: Table, name: str) -> int:
     )
 
 
-def _declared(table: Table) -> dict[str, int] | None:
-    """Return the roles that a `%` line declares."""
-    words = table.banner.lower().replace("%", " ").split()
-    if MATRIX_MARKET.match(table.banner) and "complex" not in words:
-        roles = ["source", "target"] + ([] if "pattern" in words else ["weight"])
-    elif KONECT.match(table.banner):
-        if words[0] == "bip":
-            raise InputError(
-                f"{table.name} is bipartite: the same id means one vertex in its first column and "
-                "another in its second. Make the ids distinct, and give --columns source,target"
-            )
-        roles = ["source", "target", "op" if "dynamic" in words else "weight", "time"]
-    else:
-        return None
-    return {role: at for at, role in enumerate(roles[: max(table.width, 2)])}
+def _used(table: Table, roles: Mapping[str, int]) -> dict[str, int]:
+    names = table.header or []
+    absent = {at for at, name in enumerate(names) if name in table.optional}
+    return {
+        role: at for role, at in sorted(roles.items(), key=lambda one: one[1]) if at not in absent
+    }
 
 
-def _evident(table: Table, named: dict[str, int]) -> dict[str, int]:
-    """Return the roles that the data makes plain, beside those that a header has named."""
-    columns = _columns(table)
-    roles = {role: at for role, at in named.items() if role not in ("source", "target")}
-    rest = [at for at, column in enumerate(columns) if column and at not in roles.values()]
-    times = [at for at in rest if _are_times(columns[at])]
-    if len(rest) > 2 and len(times) == 1 and "time" not in roles:
-        roles["time"] = rest.pop(rest.index(times[0]))
-    if len(rest) == 3 and "weight" not in roles and _are_weights(*(columns[at] for at in rest)):
-        roles["weight"] = rest.pop()
-    if len(rest) < 2 < len(columns):
-        raise _unclear(table, "it has no column for one end of the edges", "add that column")
-    if len(rest) < 2:
-        raise _unclear(table, "an edge needs two columns", "name the separator with --delimiter")
-    ends = dict(zip(("source", "target"), rest, strict=False))
-    if len(rest) > 2 or any(named.get(role, at) != at for role, at in ends.items()):
-        raise _unclear(table, "it is not clear which column is which")
-    return roles | ends
+def _notation(table: Table, roles: Mapping[str, int]) -> str:
+    """Return a layout as `--columns` takes it: by name, wherever the names allow that."""
+    header, used = table.header or [], _used(table, roles)
+    names = {role: header[at] for role, at in used.items() if at < len(header)}
+    if len(names) < len(used) or not all(
+        name and "," not in name and header.count(name) == 1 for name in names.values()
+    ):
+        return _by_position(used)
+    if "day" in names:
+        names["time"] = f"{names.pop('day')}+{names['time']}"
+    return ",".join(f"{role}={name}" for role, name in names.items())
 
 
-def _columns(table: Table) -> list[list[str]]:
-    return [[cell for cell in cells if cell] for cells in zip_longest(*table.sample, fillvalue="")]
+def _offers(table: Table, candidates: list[Candidate]) -> str:
+    """Return the options for all of some layouts or, if they are too many to help, for none."""
+    notations = dict.fromkeys(_notation(table, one.roles) for one in candidates)
+    offers = (f"--columns {shlex.quote(notation)}" for notation in notations)
+    return " or ".join(offers) if len(notations) <= _MOST_OFFERS else ""
 
 
-def _numbers(cells: list[str]) -> list[float]:
-    """Return a column's values, or none unless all its cells are plain numbers."""
-    try:
-        return [float(cell.replace(",", ".")) for cell in cells]
-    except ValueError:
-        return []
-
-
-def _are_times(cells: list[str]) -> bool:
-    numbers = _numbers(cells)
-    if numbers:
-        # Large ids can look like early times, so those count only if they are in order.
-        least = min(numbers) / (1 if numbers == sorted(numbers) else _1990_OVER_1973)
-        return any(low <= least and max(numbers) <= high for low, high in _UNIX_TIMES)
-    return 2 * sum(kind_of(cell) == "date" for cell in cells) > len(cells)
-
-
-def _are_weights(sources: list[str], targets: list[str], cells: list[str]) -> bool:
-    numbers = _numbers(cells)
-    if not numbers or _are_times(cells):
-        return False
-    after_names = not _numbers(sources) and not _numbers(targets) and not _are_ops(sources)
-    fractions = any("." in cell or "," in cell for cell in cells)
-    return fractions or (after_names and max(map(abs, numbers)) < _SMALL_NUMBER)
-
-
-def _are_ops(cells: list[str]) -> bool:
-    return not _numbers(cells) and all(cell.lower() in OP_WORDS for cell in cells)
-
-
-def _day_column(table: Table, roles: dict[str, int]) -> int | None:
-    """Spreadsheets often keep the day and the time of day in two columns."""
-    cells = (cell for row in table.sample for cell in row[roles.get("time", len(row)) :][:1])
-    if not any(map(is_time_of_day, cells)):
-        return None
-    names = enumerate(table.header or [])
-    return next((at for at, name in names if {"date", "day"} & set(words_in(name))), None)
-
-
-def _by_position(roles: dict[str, int]) -> str:
+def _by_position(roles: Mapping[str, int]) -> str:
     role_at = {at: role for role, at in roles.items()}
     return ",".join(role_at.get(at, "_") for at in range(max(role_at) + 1))
-
-
-def _guess(table: Table) -> str:
-    """Return a `--columns` worth trying."""
-    columns = dict(enumerate(_columns(table)))
-    rising = {at: _numbers(cells) for at, cells in columns.items()}
-    times = [at for at, cells in columns.items() if _are_times(cells)][::-1]
-    times += [at for at, numbers in rising.items() if numbers and numbers == sorted(numbers)][::-1]
-    ops = [at for at, cells in columns.items() if cells and _are_ops(cells)]
-    roles = {"op": ops[0]} if ops else {}
-    if times and len(columns) - len(roles) > 2:
-        roles["time"] = times[0]
-    rest = [at for at in columns if at not in roles.values()]
-    varied = [at for at in rest if _numbers(columns[at]) or len(set(columns[at])) > 1]
-    roles |= zip(("source", "target"), varied if len(varied) > 1 else rest, strict=False)
-    if len(rest) == 3 and _numbers(columns[rest[2]]) and rest[2] not in roles.values():
-        roles["weight"] = rest[2]
-    return _by_position(roles) if "target" in roles else "source,target"
 
 
 def _unclear(table: Table, problem: str, way_out: str = "") -> InputError:
     rows = [*filter(None, [table.header]), *table.sample[:_ROWS_SHOWN]]
     lines = "".join(f"\n  {' | '.join(shown(cell)[1:-1] for cell in row[:12])}" for row in rows)
-    way_out = way_out or f"say which column is which, for example with --columns {_guess(table)}"
+    way_out = way_out or "give each column its role with --columns"
     return InputError(
         f"{table.name}: {problem}. It starts:{lines}\n{way_out[0].upper()}{way_out[1:]}"
     )

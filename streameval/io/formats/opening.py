@@ -3,34 +3,42 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias
+import re
+from typing import Any
 
-from streameval.errors import EmptyInputError, InputError
-from streameval.io.formats import typed
+from streameval.errors import EmptyInputError, InputError, SettingError
+from streameval.io.formats import frames
 from streameval.io.formats.delimited import open_delimited
-from streameval.io.formats.jsonlines import is_json, open_json_lines
+from streameval.io.formats.lines import open_lines
 from streameval.io.formats.preamble import HeaderTest
 from streameval.io.formats.table import Table
-from streameval.io.formats.text import Block, Text, decoded
+from streameval.io.formats.text import Text, decoded
 from streameval.io.formats.unpacking import File
+from streameval.io.formats.workbook import open_workbook
 from streameval.io.reading import Reading
 
-if TYPE_CHECKING:
-    import pandas as pd
+_XML_FORMS = {".graphml": "GraphML", ".gexf": "GEXF"}
+_PAJEK = re.compile(r"\*(vertices\s+\d|network\b)", re.IGNORECASE)
+# By their first rows, since their lines would otherwise pass for edges or for a muddle.
+_UNREAD = {
+    r'(strict )?(di)?graph( ("[^"]*"|\w+))?\s*\{': "Graphviz's DOT",
+    r"dl(\s*$|[ ,]+n[rm]? ?=)": "UCINET's DL",
+    r"nodedef>": "GUESS's GDF",
+    r"\*node data": "NetDraw's VNA",
+    r"\(tlp ": "Tulip's TLP",
+    r"<(\?xml|graphml|gexf)\b": "XML, which is read only as a .graphml or .gexf file",
+    r"graph\s*\[": "GML, which is read only as a .gml file",
+}
 
-Tabular: TypeAlias = "str | os.PathLike[str] | File | pd.DataFrame"
 
-
-def open_table(source: Tabular, reading: Reading, is_header: HeaderTest) -> Table:
-    """Open a path, `-` or a DataFrame. One that has no rows, and can get none, is refused."""
+def open_table(source: Any, reading: Reading, is_header: HeaderTest) -> Table:
+    """Open a path, `-` or Python's data. One that has no rows, and can get none, is refused."""
     if isinstance(source, str | os.PathLike):
         source = File(os.fspath(source))
-    table = (
-        _open_file(source, reading, is_header)
-        if isinstance(source, File)
-        else typed.open_frame(source)
-    )
+    is_file = isinstance(source, File)
+    if reading.sheet is not None and not (is_file and source.suffix in (".xlsx", ".xlsm")):
+        raise SettingError("sheet applies only to a workbook")
+    table = _open_file(source, reading, is_header) if is_file else frames.open_data(source, reading)
     if not table.sample and not (table.live and table.header):
         raise no_rows(table)
     return table
@@ -45,18 +53,32 @@ def no_rows(table: Table) -> InputError:
 def _open_file(file: File, reading: Reading, is_header: HeaderTest) -> Table:
     suffix = file.suffix
     if suffix in (".parquet", ".pq"):
-        return typed.open_parquet(file)
+        return frames.open_parquet(file)
     if suffix in (".xlsx", ".xlsm"):
-        return typed.open_workbook(file, reading, is_header)
+        return open_workbook(file, reading, is_header)
     if suffix in (".xls", ".ods"):
         raise InputError(f"{file.name} is in a format that cannot be read; save it as xlsx or CSV")
-    if suffix in typed.GRAPH_FORMS:
-        return typed.open_graph(file, typed.GRAPH_FORMS[suffix], reading)
+    if suffix in _XML_FORMS:
+        return _open_graph(file, _XML_FORMS[suffix], None)
+    text = Text(
+        file.name, lambda: decoded(file.name, file.arrivals(), reading.encoding), live=file.live
+    )
+    number, first = next(text.rows(), (0, ""))
+    # Without its first row, a text may have lost its header.
+    if number in text.faults and (
+        reading.bad_rows == "fail" or all(n in text.faults for n, _ in text.rows())
+    ):
+        raise InputError(f"{file.name}, line {number}: {text.faults[number].message}")
+    if suffix == ".gml" or _PAJEK.match(first):
+        return _open_graph(file, "GML" if suffix == ".gml" else "Pajek", text)
+    for start, form in () if reading.wanted else _UNREAD.items():
+        if re.match(start, first, re.IGNORECASE):
+            raise InputError(f"{file.name} is {form}; save it as a list of edges, or as GraphML")
+    lines = open_lines(text, reading) if reading.delimiter is None else None
+    return lines or open_delimited(text, reading, is_header)
 
-    def blocks() -> Iterator[Block]:
-        return decoded(file.name, file.arrivals(), reading.codec)
 
-    text = Text(file.name, blocks, live=file.live)
-    if reading.delimiter is None and is_json(text):
-        return open_json_lines(text, reading)
-    return open_delimited(text, reading, is_header)
+def _open_graph(file: File, form: str, text: Text | None) -> Table:
+    from streameval.io.formats.graphs import open_graph  # networkx is slow to import
+
+    return open_graph(file, form, text)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from streameval._base.batches import Array
+from streameval.io.cells.columns import Cells
 
-# Text is a list of strings. Values that have a type of their own are an array.
-Cells: TypeAlias = list[Any] | Array
-# The cell of a JSON key that a row leaves out. It is empty text, told apart by its identity.
-ABSENT: str = type("Absent", (str,), {})()
+SAMPLE_ROWS = 200
+ROWS_AT_ONCE = 2**15
 
 
 class Fault(NamedTuple):
@@ -28,7 +28,7 @@ class Rows:
     Attributes:
         numbers: Where each row stands in the source.
         column: Returns the cells of one column.
-        faults: The rows, by index, that could not be split into cells.
+        faults: The rows, by index, that could not be read as cells.
         overfull: The rows, by index, that have more cells than the table has columns.
     """
 
@@ -49,10 +49,12 @@ class Table:
         sample: Its first rows of data, as text.
         read: Yields all its rows; only once if it is `live`.
         spot: Turns a row's number into words.
-        banner: The `%` line by which KONECT and Matrix Market files declare themselves.
+        declared: The roles that its format gives to columns.
         delimiter: The character between cells, in delimited text.
-        optional: Names at the end of `header` that no row of the sample has, though others may.
+        optional: Names in `header` that no row of the sample has, though others may.
         text_ids: Whether ids become text, as all do that come from files.
+        bipartite: Whether its format says that sources and targets are of two kinds.
+        removal_weight: What a removal without a weight takes; NaN for the whole edge.
     """
 
     name: str
@@ -62,10 +64,12 @@ class Table:
     read: Callable[[], Iterator[Rows]]
     live: bool = False
     spot: Callable[[int], str] = "line {}".format
-    banner: str = ""
+    declared: Mapping[str, int] = field(default_factory=dict)
     delimiter: str | None = None
     optional: tuple[str, ...] = ()
     text_ids: bool = True
+    bipartite: bool = False
+    removal_weight: float = math.nan
 
     @property
     def width(self) -> int:

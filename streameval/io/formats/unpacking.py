@@ -18,7 +18,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from streameval._base.values import shown
-from streameval.errors import InputError
+from streameval.errors import InputError, StreamEvalError
 from streameval.io.formats.pulse import with_pulse
 
 STANDARD_INPUT = "-"
@@ -26,11 +26,12 @@ STANDARD_INPUT = "-"
 GREATEST_EXPANSION = 500
 EXPANSION_ALLOWANCE = 32 * 2**20
 
-_PIECE = 2**18
+_PIECE = 2**20
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
+    rb"\x28\xb5\x2f\xfd": lambda packed: _from_zstandard(packed),  # noqa: PLW0108
 }
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _NOT_DATA = re.compile(r"readme|licen[cs]e|\.", re.IGNORECASE)
@@ -51,13 +52,26 @@ class File:
     @property
     def suffix(self) -> str:
         """The extension of what the file holds, in lower case."""
+        if self.path.is_dir():
+            return ".parquet"
         if not self.live and self.path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
             return self.path.suffix.lower()
         if not self.live:
             with explained(self.name), ExitStack() as stack:
                 self._open(stack)
-        name = re.sub(r"\.(gz|bz2|xz)$", "", (self._member or self.path.name).lower())
+        name = re.sub(r"\.(gz|bz2|xz|zst)$", "", (self._member or self.path.name).lower())
         return PurePosixPath(name).suffix
+
+    def parts(self) -> list[Path]:
+        """Return the file itself or, of a folder, the Parquet files in it."""
+        if not self.path.is_dir():
+            return [self.path]
+        found = [*self.path.rglob("*.parquet"), *self.path.rglob("*.pq")]
+        hidden = re.compile(r"(^|/)[._]")  # as Spark's work in progress is
+        parts = [one for one in found if not hidden.search(one.relative_to(self.path).as_posix())]
+        if not parts:
+            raise InputError(f"{self.name} is a folder without Parquet files; give one file")
+        return sorted(filter(Path.is_file, parts))
 
     def arrivals(self) -> Iterator[bytes]:
         """Yield the pieces and, while a live file is silent, an empty one now and then."""
@@ -68,7 +82,7 @@ class File:
         with explained(self.name), ExitStack() as stack:
             packed, unpacked = self._open(stack)
             size = 0
-            while piece := unpacked.read1(_PIECE):
+            while piece := (unpacked.read1 if self.live else unpacked.read)(_PIECE):
                 size += len(piece)
                 if not self.live:
                     check_expansion(self.name, packed.tell(), size)
@@ -122,6 +136,12 @@ class File:
         self._member = chosen[0]
 
 
+def _from_zstandard(packed: Any) -> Any:
+    import pyarrow as pa
+
+    return io.BufferedReader(pa.CompressedInputStream(packed, "zstd"))
+
+
 def check_expansion(name: str, packed: int, unpacked: int) -> None:
     """Refuse an archive that expands far more than data does."""
     if unpacked > max(EXPANSION_ALLOWANCE, GREATEST_EXPANSION * packed):
@@ -142,3 +162,15 @@ def explained(name: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{name} cannot be read: {error.strerror.lower()}") from None
         raise InputError(f"{name} is damaged or cut short ({error}); fetch it again") from None
+
+
+@contextmanager
+def read_by_library(file: File, form: str) -> Iterator[None]:
+    """Each library has many exceptions of its own for a damaged file."""
+    try:
+        with explained(file.name):
+            yield
+    except (StreamEvalError, Warning):
+        raise
+    except Exception as error:
+        raise InputError(f"{file.name} cannot be read as {form}: {error}") from None

@@ -3,24 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import Any, Protocol, TypeAlias
 
+from streameval._base.batches import Batch, Row
 from streameval._base.settings import described
 from streameval._base.values import shown
 from streameval.errors import InputError, SettingError
 from streameval.events import Event
+from streameval.io.formats.frames import is_frame
 from streameval.io.formats.unpacking import File
 from streameval.io.reading import Reading
 from streameval.io.sources.resumable import FileSource, FollowedSource, TrailedSource
 from streameval.io.sources.source import EventSource, Source, TableSource
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-Input: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Iterable[Event]"
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+class _Cursor(Protocol):
+    def fetchall(self) -> Any: ...
+
+
+Input: TypeAlias = str | os.PathLike[str] | _ArrowStream | _Cursor | Iterable[Any]
 
 KAFKA = "kafka://"
 
@@ -51,7 +60,9 @@ def open_source(
     if isinstance(source, str) and source.startswith(KAFKA):
         from streameval.io.sources.kafka import KafkaSource
 
-        return KafkaSource(source, reading, live.kafka_config, stop_at_end=live.stop_at_end)
+        return KafkaSource(
+            source, reading, live.kafka_config, announce, stop_at_end=live.stop_at_end
+        )
     if live.stop_at_end:
         raise SettingError("stop_at_end applies only to Kafka")
     file = File(source) if isinstance(source, str | os.PathLike) else None
@@ -63,19 +74,45 @@ def open_source(
     elif live.follow:
         raise SettingError("follow applies only to a path")
     else:
-        opened = _in_memory(source, reading)
+        opened = _in_memory(source, reading, announce)
     if live.wall_clock and opened.extent is not None:
         raise SettingError("wall_clock applies only to a live source; add --follow")
     return TrailedSource(opened) if resumable and not opened.is_sealed else opened
 
 
-def _in_memory(source: object, reading: Reading) -> Source:
+def _in_memory(source: Any, reading: Reading, announce: Callable[[Source], None]) -> Source:
     if isinstance(source, Source):
         return source
-    if hasattr(source, "iloc"):
-        return TableSource(cast("pd.DataFrame", source), reading)
-    if not isinstance(source, Iterable) or hasattr(source, "read"):
-        raise InputError(f"a source is a path, a DataFrame or Events, not {shown(source)}")
+    if is_frame(source) or hasattr(source, "fetchall"):
+        return TableSource(source, reading)
+    if not isinstance(source, Iterable) or hasattr(source, "read") or hasattr(source, "keys"):
+        raise InputError(f"a source is a path, a table, rows or Events, not {shown(source)}")
+    if isinstance(source, Iterator):
+        return _LiveItems(source, reading, announce)
+    first = next(iter(source), Event("add", None))
+    return _events(source, reading) if isinstance(first, Event) else TableSource(source, reading)
+
+
+def _events(events: Iterable[Event], reading: Reading) -> Source:
     if reading != Reading():
-        raise SettingError("options for reading apply to a path or a DataFrame, not to Events")
-    return EventSource(source)
+        raise SettingError("options for reading apply to a path, a table or rows, not to Events")
+    return EventSource(events)
+
+
+class _LiveItems(Source):
+    """An iterator, whose first item will show what it holds. Until a run starts, none is taken."""
+
+    def __init__(
+        self, items: Iterator[Any], reading: Reading, announce: Callable[[Source], None]
+    ) -> None:
+        self._items, self._reading, self._announce = items, reading, announce
+
+    def events(self, checked: Callable[[int], None] = lambda _: None) -> Iterator[Batch | Row]:
+        """Yield the events as they come."""
+        for first in self._items:
+            items = chain([first], self._items)
+            if isinstance(first, Event):
+                yield from _events(items, self._reading).events(checked)
+            else:
+                self._announce(source := TableSource(items, self._reading))
+                yield from source.events(checked)

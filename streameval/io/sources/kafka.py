@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 
 from streameval._base.batches import Batch, joined
-from streameval.errors import InputError, inform
+from streameval.errors import InputError
 from streameval.io.decoding.decoder import Decoder
 from streameval.io.decoding.layout import find_layout
-from streameval.io.formats.jsonlines import json_table
+from streameval.io.formats.lines import json_record
 from streameval.io.formats.pulse import PULSE_SECONDS
+from streameval.io.formats.records import Records, record_table
+from streameval.io.formats.text import AS_NUL, not_text
 from streameval.io.reading import Reading
 from streameval.io.sources.kafka_client import Client, kafka
 from streameval.io.sources.resumable import SILENCE
@@ -46,6 +48,7 @@ class KafkaSource(Source):
         url: str,
         reading: Reading,
         config: Path | None,
+        announce: Callable[[Source], None],
         *,
         stop_at_end: bool,
     ) -> None:
@@ -58,7 +61,8 @@ class KafkaSource(Source):
         self._waiting: dict[int, Batch] = {}
         self._behind: set[int] = set()
         self._paused: set[int] = set()
-        self._roles: Mapping[str, str] | None = None
+        self._roles: dict[str, str] | None = None
+        self._announce = announce
 
     def resume(self, position: Mapping[str, Any]) -> None:
         """Go on from the saved offsets, with the layout that was found at first."""
@@ -107,7 +111,8 @@ class KafkaSource(Source):
         )
         return True
 
-    def _polls(self) -> Iterator[list[tuple[int, str]]]:
+    def _polls(self) -> Iterator[Records]:
+        encoding = self._reading.encoding
         while self._behind or not self._stop_at_end:
             messages = []
             for message in self._consumer.consume(_MESSAGES_AT_ONCE, PULSE_SECONDS):
@@ -116,10 +121,8 @@ class KafkaSource(Source):
                     continue
                 self._behind.add(message.partition())
                 origin = message.partition() * _PARTITION_UNIT + message.offset()
-                try:
-                    messages.append((origin, (message.value() or b"").decode(self._reading.codec)))
-                except UnicodeError:
-                    messages.append((origin, "\0"))  # which is no JSON, and so a bad row
+                text = (message.value() or b"").decode(encoding, AS_NUL).removeprefix("\ufeff")
+                messages.append((origin, not_text(encoding) if "\0" in text else json_record(text)))
             self._client.check()
             yield messages
 
@@ -137,17 +140,18 @@ class KafkaSource(Source):
         else:
             self._client.note(error)
 
-    def _decoded(
-        self, first: list[tuple[int, str]], rest: Iterator[list[tuple[int, str]]]
-    ) -> Iterator[Batch]:
+    def _decoded(self, first: Records, rest: Iterator[Records]) -> Iterator[Batch]:
         reading = replace(self._reading, columns=self._roles) if self._roles else self._reading
-        sample = [text for _, text in first]
-        table = json_table(self.name, sample, lambda: chain([first], rest), reading, live=True)
-        table = replace(table, form="JSON messages", spot=_spot)
+        form, polls = "JSON messages", chain([first], rest)
+        table = record_table(self.name, form, first, lambda: polls, reading, live=True, spot=_spot)
         layout = find_layout(table, reading)
         if table.header:
             self._roles = {role: table.header[at] for role, at in layout.roles.items()}
-        inform(layout.describe(table))
+            if "day" in self._roles:
+                self._roles["time"] = f"{self._roles.pop('day')}+{self._roles['time']}"
+        self.layout, self.has_ends = layout.describe(table), "end" in layout.roles
+        self.timed = "time" in layout.roles
+        self._announce(self)
         return Decoder(table, layout, reading).batches()
 
     def _merged(self, batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -26,7 +26,7 @@ SILENCE = checked_batch([], [])
 
 _PIECE = 2**18
 _TAIL_COMPARED = 64
-_ROTATED_ENDING = r"[-._]\d[-._\d]*(\.(gz|bz2|xz))?"
+_ROTATED_ENDING = r"[-._]\d[-._\d]*(\.(gz|bz2|xz|zst))?"
 _POLLS_AFTER_ROTATION = 4  # for which the writer may still be at the old file
 
 
@@ -40,6 +40,7 @@ class Trail:
     def add(self, batch: Batch) -> None:
         """Take account of the next events."""
         self.events += len(batch)
+        batch = batch.spelt_out()
         ids = (
             "".join(map("{}\0".format, ids)).encode(errors="replace")
             for ids in (batch.sources, batch.targets)
@@ -147,8 +148,11 @@ class FileSource(TableSource):
 
     @functools.cached_property
     def _digest(self) -> str:
-        with explained(self.name), self._file.path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        digest = hashlib.sha256()
+        for path in self._file.parts():
+            with explained(self.name), path.open("rb") as stream:
+                hashlib.file_digest(stream, lambda: digest)
+        return digest.hexdigest()
 
 
 class FollowedSource(Source):
@@ -245,7 +249,7 @@ class TrailedSource(Source):
     def __init__(self, source: Source) -> None:
         self._source = source
         self.name, self.layout = source.name, source.layout
-        self.timed, self.extent = source.timed, source.extent
+        self.timed, self.has_ends, self.extent = source.timed, source.has_ends, source.extent
         self._trail = Trail()
         self._latest = -np.inf
         self._resume_at: Mapping[str, Any] | None = None

@@ -3,32 +3,36 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import pickle
+import tempfile
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from streameval._base.batches import (
-    Array,
     Batch,
+    Place,
     Row,
     batch_of_events,
     event_place,
     joined,
     row_of_event,
 )
+from streameval._base.storage import naming
 from streameval.errors import InputError
 from streameval.events import Event
 from streameval.io.decoding.decoder import Decoder
 from streameval.io.decoding.layout import Layout, find_layout, header_test
-from streameval.io.formats.opening import Tabular, open_table
+from streameval.io.formats.opening import open_table
 from streameval.io.reading import Reading
 
 _ROWS_AT_ONCE = 2**15
-_ROWS_KEPT = 2**18  # a table of this size or less is not read a second time
+_BYTES_IN_MEMORY = 2**26  # of a file's events; the rest wait in a temporary file
 
 
 @dataclass
@@ -38,14 +42,23 @@ class Extent:
     rows: int = 0
     earliest: float = math.inf
     latest: float = -math.inf
+    last_end: float = -math.inf
     in_order: bool = True
     whole_times: bool = True
     dated: bool = False
 
-    def include(self, batch: Batch) -> None:
-        """Take account of the next batch."""
+    def survey(self, batches: Iterable[Batch], checked: Callable[[int], None]) -> Iterator[Batch]:
+        """Take account of batches as they pass. `checked` is told the number of rows so far."""
+        for batch in batches:
+            self._include(batch)
+            checked(self.rows)
+            yield batch
+
+    def _include(self, batch: Batch) -> None:
         self.rows += int(batch.counted.sum())
         times = batch.times[~np.isnan(batch.times)]
+        if batch.ends is not None:
+            self.last_end = float(np.fmax.reduce(batch.ends, initial=self.last_end))
         if len(times):
             self.in_order &= bool((np.diff(times, prepend=self.latest) >= 0).all())
             self.whole_times &= bool((times == np.floor(times)).all())
@@ -60,13 +73,14 @@ class Source:
     Attributes:
         layout: How it is read, in words.
         timed: Whether its events can have times.
+        has_ends: Whether its rows are intervals.
         extent: What `events` has learnt of it beforehand; None for a live source.
         is_sealed: Whether `resume` proves that it is the same to its very end.
     """
 
     name = layout = "the events"
     timed = True
-    is_sealed = False
+    has_ends = is_sealed = False
     extent: Extent | None = None
 
     def events(self, checked: Callable[[int], None] = lambda _: None) -> Iterable[Batch | Row]:
@@ -87,17 +101,20 @@ class Source:
 
 
 class TableSource(Source):
-    """A file, a pipe or a DataFrame. Without a header, it has the `roles` if they are given."""
+    """A file, a pipe or Python's data. Without a header, it has the `roles` if they are given."""
 
     def __init__(
-        self, source: Tabular, reading: Reading, roles: Mapping[str, int] | None = None
+        self, source: object, reading: Reading, roles: Mapping[str, int] | None = None
     ) -> None:
         table = open_table(source, reading, header_test(reading))
         inherits = roles and table.header is None and not reading.wanted
         layout = Layout(dict(roles or {})) if inherits else find_layout(table, reading)
         self.roles = layout.roles
         self.name, self.layout = table.name, layout.describe(table)
-        self.timed = "time" in layout.roles
+        self.timed, self.has_ends = "time" in layout.roles, "end" in layout.roles
+        if self.has_ends and not self.timed:
+            raise InputError(f"{self.name} has ends but no starts; name the time in --columns")
+        self._is_stored = table.text_ids
         self.extent = None if table.live else Extent()
         self.batches = Decoder(table, layout, reading).batches
 
@@ -105,7 +122,8 @@ class TableSource(Source):
         """Return the events: in time order, unless they are live."""
         if self.extent is None:
             return self.batches()
-        batches = _surveyed(self.batches, self.extent, checked)
+        surveyed = self.extent.survey(self.batches(), checked)
+        batches = _spooled(surveyed) if self._is_stored else list(surveyed)
         return batches if self.extent.in_order else _by_time(batches)
 
 
@@ -120,7 +138,7 @@ class EventSource(Source):
         """Return the events."""
         if self.extent is None:
             return (row_of_event(event, event_place(at)) for at, event in enumerate(self._events))
-        return _surveyed(partial(event_batches, self._events), self.extent, checked)
+        return list(self.extent.survey(event_batches(self._events), checked))
 
 
 def event_batches(events: Iterable[Event]) -> Iterator[Batch]:
@@ -132,29 +150,40 @@ def event_batches(events: Iterable[Event]) -> Iterator[Batch]:
         first += len(stretch)
 
 
-def _surveyed(
-    read: Callable[[], Iterator[Batch]], extent: Extent, checked: Callable[[int], None]
-) -> Iterable[Batch]:
-    """Go through a source once, and return its batches for a second time."""
-    kept: list[Batch] = []
-    for batch in read():
-        extent.include(batch)
-        checked(extent.rows)
-        kept = [*kept, batch] if extent.rows <= _ROWS_KEPT else []
-    return kept if extent.rows <= _ROWS_KEPT else read()
+def _spooled(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Take all batches now and hand them out later, so that a file is parsed once."""
+    spool = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
+    places: list[Place] = []
+
+    def later() -> Iterator[Batch]:
+        spool.seek(0)
+        for place in places:
+            yield Batch(**pickle.load(spool), place=place)
+        spool.close()
+
+    rest = later()
+    weakref.finalize(rest, spool.close)
+    for batch in batches:
+        places.append(batch.place)
+        columns = {name: getattr(batch, name) for name in (*batch.columns, "dated", "names")}
+        with naming(Path(tempfile.tempdir or "a temporary file")):
+            pickle.dump(columns, spool, pickle.HIGHEST_PROTOCOL)
+    return rest
 
 
 def _by_time(batches: Iterable[Batch]) -> Iterator[Batch]:
     """Sort by time, then by place. A bad row without a time stays behind the row above it."""
-    known: dict[object, object] = {}
+    names: list[Hashable] = []
+    known: dict[Hashable, int] = {}
 
-    def shared(ids: Array) -> Array:
-        """Keep one object for each vertex, not one for each mention."""
-        return np.fromiter(map(known.setdefault, ids, ids), object) if ids.dtype == object else ids
+    def renumbered(batch: Batch) -> Batch:
+        own = (known.setdefault(name, len(known)) for name in batch.names or ())
+        places = np.fromiter(own, np.int32)
+        sources, targets = places[batch.sources], places[batch.targets]
+        return replace(batch, sources=sources, targets=targets, names=names)
 
-    whole = joined(
-        [replace(b, sources=shared(b.sources), targets=shared(b.targets)) for b in batches]
-    )
+    whole = joined(list(map(renumbered, batches)))
+    names += known
     last_timed = np.maximum.accumulate(np.where(np.isnan(whole.times), 0, np.arange(len(whole))))
     order = np.argsort(np.nan_to_num(whole.times, nan=-math.inf)[last_timed], kind="stable")
     for first in range(0, len(order), _ROWS_AT_ONCE):

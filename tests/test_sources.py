@@ -1,0 +1,197 @@
+"""Graph files, workbooks, intervals and Python's own data."""
+
+import random
+import sqlite3
+from collections import Counter
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+
+import duckdb
+import networkx as nx
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from commands import as_csv, edges_of, saved
+
+import streameval as se
+
+
+def graphs_of(source, **options):
+    monitor = se.Monitor()
+    return {
+        report.time: {"".join(sorted(e)): w for *e, w in monitor.to_networkx().edges(data="weight")}
+        for report in se.run(source, monitor, **options)
+    }
+
+
+def gexf(edges, attributes="", mode='defaultedgetype="directed"'):
+    nodes = "".join(f'<node id="{name}"/>' for name in "abc")
+    body = f"<graph {mode}>{attributes}<nodes>{nodes}</nodes><edges>{edges}</edges></graph>"
+    return saved(f'<gexf xmlns="http://gexf.net/1.3" version="1.3">{body}</gexf>', "g.gexf")
+
+
+@pytest.mark.parametrize("name", ["value", "Weight"])
+@pytest.mark.parametrize("form", ["graphml", "gml", "gexf"])
+def test_weights_under_other_names(form, name):
+    getattr(nx, f"write_{form}")(nx.Graph([("a", "b", {name: 2.5})]), f"g.{form}")
+    assert edges_of(f"g.{form}") == {("a", "b"): 2.5}
+
+
+def test_the_defaults_of_graphml():
+    graph = nx.Graph([("a", "b", {"weight": 2.0}), ("b", "c")], edge_default={"weight": 7.0})
+    nx.write_graphml(graph, "g.graphml")
+    assert edges_of("g.graphml") == {("a", "b"): 2, ("b", "c"): 7}
+
+
+def test_gexf_with_mixed_directions():
+    edges = (
+        '<edge source="a" target="b" weight="2"/><edge source="b" target="c" type="undirected"/>'
+    )
+    assert edges_of(gexf(edges)) == {("a", "b"): 2, ("b", "c"): 1}
+
+
+def test_gexf_with_spells_and_a_changing_weight():
+    declared = '<attributes class="edge"><attribute id="w" title="Weight"/></attributes>'
+    values = "".join(
+        f'<attvalue for="w" value="{weight}" start="{start}" end="{end}"/>'
+        for weight, start, end in [(2, 1, 2), (5, 2, 4)]
+    )
+    edges = (
+        f'<edge source="a" target="b" start="1" end="4"><attvalues>{values}</attvalues></edge>'
+        '<edge source="b" target="c"><spells><spell start="1" end="2"/><spell start="3"/></spells>'
+        "</edge>"
+    )
+    assert graphs_of(gexf(edges, declared), every=1) == {
+        1: {"ab": 2, "bc": 1},
+        2: {"ab": 5},
+        3: {"ab": 5, "bc": 1},
+        4: {"bc": 1},
+    }
+
+
+def test_gexf_with_timestamps_that_are_dates():
+    spells = '<spells><spell timestamp="2030-01-01"/><spell timestamp="2030-01-02"/></spells>'
+    found = graphs_of(gexf(f'<edge source="a" target="b">{spells}</edge>'), every="1d")
+    assert found == {datetime(2030, 1, day, tzinfo=UTC): {"ab": day} for day in (1, 2)}
+
+
+def test_pajek_with_every_kind_of_section():
+    vertices = '*Vertices 4\n1 "Ann Lee" 0.1 0.2\n2 bo\n3 cy\n4 lone\n'
+    source = saved(f"{vertices}*Arcs\n1 2 2.5\n*Edges\n2 3\n*Edgeslist\n3 1 2\n", "g.net")
+    assert edges_of(source) == {("Ann Lee", "bo"): 2.5, ("bo", "cy"): 2, ("Ann Lee", "cy"): 1}
+    assert next(se.run(source)).nodes == 4
+
+
+def test_a_workbook_with_its_data_on_a_later_sheet():
+    book = openpyxl.Workbook()
+    book.active.append(["About this export"])
+    for title, row in (("Edges", ["a", "b"]), ("Other", ["c", "d"])):
+        sheet = book.create_sheet(title)
+        sheet.append(["from", "to"])
+        sheet.append(row)
+    book.save("e.xlsx")
+    with pytest.warns(se.StreamEvalWarning, match="only 'Edges' is read.*--sheet"):
+        assert edges_of("e.xlsx") == {("a", "b"): 1}
+    assert edges_of("e.xlsx", sheet="Other") == {("c", "d"): 1}
+
+
+def test_a_formula_without_its_value_is_named():
+    book = openpyxl.Workbook()
+    for row in (["from", "to"], ["a", "b"], ["a", "=B2"]):
+        book.active.append(row)
+    book.save("e.xlsx")
+    with pytest.warns(se.StreamEvalWarning), pytest.raises(se.InputError, match=r"row 3.*formula"):
+        edges_of("e.xlsx")
+
+
+def test_a_folder_of_parquet_files_with_an_unnamed_index_of_times():
+    Path("parts").mkdir()
+    Path("parts/_SUCCESS").touch()
+    for day, target in ((2, "b"), (1, "c")):
+        index = pd.to_datetime([f"2030-01-0{day}"])
+        pd.DataFrame({"src": ["a"], "dst": [target]}, index).to_parquet(f"parts/{target}.parquet")
+    assert list(graphs_of("parts", every="1d").values()) == [{"ac": 1}, {"ab": 1, "ac": 1}]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_intervals_give_the_graph_of_what_is_open_at_each_report(seed):
+    rng = random.Random(seed)
+    rows = [
+        (
+            *rng.sample("abcde", 2),
+            start,
+            rng.choice([start + rng.randrange(9), ""]),
+            rng.randint(1, 3),
+        )
+        for start in (rng.randrange(30) for _ in range(40))
+    ]
+    found = graphs_of(saved(as_csv(rows, "from,to,start,end,weight\n")), every=1)
+    assert len(found) > 25
+    for time, graph in found.items():
+        expected = Counter()
+        for u, v, start, end, weight in rows:
+            expected["".join(sorted(u + v))] += weight * (
+                start <= time and (end == "" or time < end)
+            )
+        assert graph == +expected
+
+
+def test_intervals_of_no_length_are_counted_and_backward_ones_refused():
+    monitor = se.Monitor()
+    *_, last = se.run(saved("u,v,onset,terminus\na,b,1,1\nb,c,1,\n"), monitor)
+    assert (last.events, last.edges, monitor.skipped) == (2, 1, {"empty_interval": 1})
+    with pytest.raises(se.InputError, match="line 2: the end is before the start"):
+        edges_of(saved("u,v,a,b\na,b,5,1\n"), columns="source,target,time,end")
+    with pytest.raises(se.InputError, match="drop the window"):
+        se.run(saved("u,v,start,end\na,b,1,2\n"), se.Monitor(window=5))
+
+
+def test_an_end_beside_a_time_gets_a_hint():
+    with pytest.warns(se.StreamEvalWarning, match="end=end"):
+        assert edges_of(saved("u,v,time,end\na,b,1,2\n")) == {("a", "b"): 1}
+
+
+def test_open_intervals_survive_a_restart():
+    rows = [("a", "bc"[start % 2], start, start + 5, "xy"[start % 3 > 0]) for start in range(20)]
+    options = {"every": 2, "key": "key", "checkpoint_every": 0}
+    header = ["from", "to", "start", "end", "key"]
+    records = [dict(zip(header, row, strict=True)) for row in rows]
+    list(se.run(iter(records), out="whole", **options))
+    broken = se.run(iter(records), out="broken", **options)
+    list(islice(broken, 9))
+    broken.close()
+    list(se.run(iter(records), out="broken", resume=True, **options))
+    assert Path("broken/reports.jsonl").read_text() == Path("whole/reports.jsonl").read_text()
+
+
+COLUMNS = {"source": [1, 2, 1], "target": [2, 3, 2], "weight": [1.0, 2.0, 0.5]}
+ROWS = list(zip(*COLUMNS.values(), strict=True))
+QUERY = "select 1 source, 2 target, 1.5 weight union all select 2, 3, 2.0"
+DATA = {
+    "pyarrow": lambda: pa.table(COLUMNS),
+    "a stream of pyarrow": lambda: pa.table(COLUMNS).to_reader(1),
+    "polars": lambda: pl.DataFrame(COLUMNS),
+    "DuckDB": lambda: duckdb.sql(QUERY),
+    "tuples": lambda: ROWS,
+    "an iterator of tuples": lambda: iter(ROWS),
+    "dicts": lambda: pd.DataFrame(COLUMNS).to_dict("records"),
+    "DataFrames": lambda: (pd.DataFrame(COLUMNS)[row : row + 1] for row in range(3)),
+    "a cursor": lambda: sqlite3.connect(":memory:").execute(QUERY),
+}
+
+
+@pytest.mark.parametrize("kind", DATA)
+def test_pythons_data(kind):
+    assert edges_of(DATA[kind](), columns="source,target,weight") == {(1, 2): 1.5, (2, 3): 2}
+
+
+@pytest.mark.parametrize("column", [pa.array, lambda values: pa.chunked_array([values]), pl.Series])
+def test_arrow_columns_give_plain_vertices_and_their_nulls_are_refused(column):
+    monitor = se.Monitor()
+    monitor.apply_batch(column(["a", "b"]), column([1, 2]), weight=column([0.5, 2.0]))
+    assert list(monitor.to_networkx().edges(data="weight")) == [("a", 1, 0.5), ("b", 2, 2)]
+    with pytest.raises(se.EventError, match="row 1"):
+        monitor.apply_batch(column(["a", None]), column([1, 2]))
