@@ -14,6 +14,7 @@ nav:
   - command-line.md
   - input.md
   - measures.md
+  - rings.md
   - scenarios.md
   - operations.md
   - stream-processors.md

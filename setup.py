@@ -56,11 +56,15 @@ modules = [
     if types.stem != "records"  # it only declares
 ]
 support = Extension(SUPPORT_MODULE, [SUPPORT_MODULE.replace(".", "/") + ".c"])
+# Cython does not see that modules depend on this file.
+edited = Path("streameval/engine/containers/records.pxd").stat().st_mtime
+is_stale = any(made.stat().st_mtime < edited for made in Path(BUILD_FOLDER).rglob("*.c"))
 
 setup(
     ext_modules=cythonize(
         [*modules, support],
         build_dir=BUILD_FOLDER,
+        force=is_stale,
         compiler_directives=DIRECTIVES,
         shared_utility_qualified_name=SUPPORT_MODULE,
     ),

@@ -36,6 +36,14 @@ class WrongTypeError(StreamEvalError, TypeError):
     """An argument is of a type that cannot work."""
 
 
+class BusyError(StreamEvalError, RuntimeError):
+    """A monitor was called from within one of its own calls."""
+
+
+class PassingError(InputError):
+    """Trouble outside the input, which a restart may cure."""
+
+
 class VerificationError(AssertionError):
     """The monitor disagrees with a computation from scratch: a fault in streameval itself."""
 

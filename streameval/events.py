@@ -13,6 +13,7 @@ from streameval._base.values import as_float, is_missing, shown
 from streameval.errors import EventError
 
 # Far enough below the greatest float for a hundred million such weights to be summed.
+ONLY_ADDS = "only an add can be projected; drop this row"
 HEAVIEST_WEIGHT = 1e300
 
 

@@ -6,8 +6,8 @@ import functools
 import os
 import warnings
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from streameval import engine
 from streameval._base import storage
@@ -32,10 +32,10 @@ from streameval.engine.pipeline import Pipeline
 from streameval.errors import NotFoundError, SettingError, StreamEvalWarning
 from streameval.io.formats.unpacking import explained
 from streameval.io.output.notebook import monitor_html
-from streameval.results import Agreement, Cluster, Quality, Report, Role, Violation
+from streameval.results import Agreement, Cluster, Quality, Role, Violation
 from streameval.rules import Given, Rule, checked_rule, is_directed
 from streameval.tracking import recipes
-from streameval.tracking.alerts import AlertRule
+from streameval.tracking.conditions import read_rule
 from streameval.tracking.observer import Observer
 from streameval.tracking.violations import Watcher, checked_constraints, needed_attributes
 
@@ -43,13 +43,32 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
+_Arguments = ParamSpec("_Arguments")
+_Answer = TypeVar("_Answer")
+
+
+def in_turn(
+    action: Callable[Concatenate[Monitor, _Arguments], _Answer],
+) -> Callable[Concatenate[Monitor, _Arguments], _Answer]:
+    """Let a function have its monitor whole, and to itself."""
+
+    @functools.wraps(action)
+    def taking_turn(
+        self: Monitor, /, *arguments: _Arguments.args, **keywords: _Arguments.kwargs
+    ) -> _Answer:
+        answer: _Answer = self._in_turn(action, self, *arguments, **keywords)
+        return answer
+
+    return taking_turn
+
 
 class Monitor(Front):
     """A changing graph whose clusters and quality measures are exact after every event.
 
     An event is recorded at once, and the next read settles what it changed. Clusters never depend
     on batching or on when anyone looked and, except under `Leiden`, not on the order of events.
-    Use a monitor from one thread at a time.
+    Calls from several threads take turns. After any exception, Ctrl-C included, it holds the first
+    `events` of its events, each one whole.
 
     Args:
         rule: What makes a cluster: `Nearest()`, the default, `Leiden`, `Scan`, `DenGraph` or
@@ -72,6 +91,8 @@ class Monitor(Front):
     >>> monitor.coverage, monitor.modularity, monitor.performance
     (1.0, 0.5, 1.0)
     """
+
+    _observer: Observer
 
     def __init__(
         self,
@@ -103,18 +124,19 @@ class Monitor(Front):
         window, half_life, forget_below, weighted, max_weight, confirm = self._settings.values()
         groups = None if truth is None else checked_labels("truth", truth)
         pipeline = Pipeline(self._rule, weighted, max_weight, half_life is not None, groups)
-        super().__init__(Feeder(pipeline, window, half_life, forget_below), pipeline)
-        self._inspector = Inspector(pipeline)
+        inspector = Inspector(pipeline)
         watched = checked_constraints(constraints)
         needed = needed_attributes(watched, attributes)
         texts = [alerts] if isinstance(alerts, str) else listed("alerts", alerts or ())
-        rules = [AlertRule(text, scored=truth is not None, constraints=watched) for text in texts]
-        self._observer = Observer(
-            self._inspector,
+        rules = [read_rule(text, scored=truth is not None, constraints=watched) for text in texts]
+        observer = Observer(
+            inspector,
             confirm,
-            Watcher(self._inspector, watched, needed) if watched else None,
+            Watcher(inspector, watched, needed) if watched else None,
             list({rule.text: rule for rule in rules}.values()),
+            half_life if weighted else None,
         )
+        super().__init__(Feeder(pipeline, window, half_life, forget_below), pipeline, observer)
         _warn_if_uncompiled()
 
     @classmethod
@@ -149,6 +171,7 @@ class Monitor(Front):
         return monitor
 
     @property
+    @in_turn
     def rule(self) -> Rule:
         """The rule that makes the clusters. Under `Given` it holds the current labels.
 
@@ -157,6 +180,7 @@ class Monitor(Front):
         """
         return Given(self._inspector.partition()) if isinstance(self._rule, Given) else self._rule
 
+    @in_turn
     def apply_batch(
         self,
         sources: Iterable[Hashable],
@@ -178,6 +202,7 @@ class Monitor(Front):
         """
         self._feeder.apply_batch(checked_batch(sources, targets, weight=weight, time=time, op=op))
 
+    @in_turn
     def add_edges_from(self, edges: Iterable[Sequence[Any]], *, time: Time | None = None) -> None:
         """Add `(u, v)`, `(u, v, weight)` or `(u, v, {"weight": weight})` tuples, as one batch.
 
@@ -188,6 +213,7 @@ class Monitor(Front):
         """
         self._feeder.apply_batch(batch_of_edges(edges, time))
 
+    @in_turn
     def assign(self, v: Hashable, label: Hashable) -> None:
         """Under the rule `Given`, change a vertex's label; None removes it. Costs its degree.
 
@@ -203,6 +229,7 @@ class Monitor(Front):
             )
         self._feeder.assign(vertex_id(v), checked_label(label))
 
+    @in_turn
     def set_truth(self, v: Hashable, group: Hashable) -> None:
         """Change a vertex's true group, whether or not it is in the graph; None removes it. O(1).
 
@@ -214,21 +241,7 @@ class Monitor(Front):
         """
         self._feeder.regroup(vertex_id(v), checked_label(group))
 
-    def report(self) -> Report:
-        """Give new clusters their ids, and return the measures and the changes since last time.
-
-        No other read changes anything. The cost is in proportion to what has changed.
-
-        >>> monitor = Monitor()
-        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
-        >>> [(change.kind, change.after) for change in monitor.report().changes]
-        [('born', (0,))]
-        >>> monitor.add_edge(3, 4)
-        >>> monitor.report().changes[0].moves
-        (Move(vertex=4, before=None, after=0),)
-        """
-        return self._observer.report(self.time, self._feeder.clock, self.events)
-
+    @in_turn
     def quality(self) -> Quality:
         """Return the counts and quality measures. O(1) once the events have settled.
 
@@ -240,6 +253,7 @@ class Monitor(Front):
         """
         return Quality(*self._inspector.quality())
 
+    @in_turn
     def agreement(self) -> Agreement:
         """Return the agreement with the true groups. O(1) once the events have settled.
 
@@ -251,6 +265,7 @@ class Monitor(Front):
         """
         return self._observer.agreement()
 
+    @in_turn
     def precision_of(self, v: Hashable) -> float | None:
         """Return the share of a vertex's cluster mates that are in its true group. O(1).
 
@@ -263,6 +278,7 @@ class Monitor(Front):
         """
         return self._inspector.scores_of(v)[0]
 
+    @in_turn
     def recall_of(self, v: Hashable) -> float | None:
         """Return the share of a vertex's true mates that are in its cluster. O(1).
 
@@ -275,6 +291,7 @@ class Monitor(Front):
         """
         return self._inspector.scores_of(v)[1]
 
+    @in_turn
     def violations(self) -> tuple[Violation, ...]:
         """Return the constraints that do not hold, checking only the clusters that have changed.
 
@@ -285,6 +302,7 @@ class Monitor(Front):
         """
         return self._observer.violations()
 
+    @in_turn
     def clusters(self) -> list[Cluster]:
         """Return all clusters, largest first, at the cost of listing their members.
 
@@ -295,6 +313,7 @@ class Monitor(Front):
         """
         return [self._observer.describe(cluster) for cluster in self._inspector.clusters()]
 
+    @in_turn
     def cluster(self, id: int) -> Cluster:  # noqa: A002
         """Return the cluster that has, or would inherit, an id, at the cost of listing it.
 
@@ -312,6 +331,7 @@ class Monitor(Front):
             )
         return self._observer.describe(cluster)
 
+    @in_turn
     def cluster_of(self, v: Hashable) -> Cluster | None:
         """Return the cluster that a vertex is a member of, or None, at the cost of listing it.
 
@@ -326,6 +346,7 @@ class Monitor(Front):
         cluster = self._inspector.cluster_of(v)
         return self._observer.describe(cluster) if cluster >= 0 else None
 
+    @in_turn
     def role(self, v: Hashable) -> Role:
         """Return `core`, `border`, `attached`, `shared`, `hub` or `outlier`. Costs the degree.
 
@@ -336,6 +357,7 @@ class Monitor(Front):
         """
         return self._inspector.role(v)
 
+    @in_turn
     def neighbors(self, v: Hashable) -> list[Hashable]:
         """Return a vertex's neighbours, in the order they entered the graph. Costs the degree.
 
@@ -346,6 +368,7 @@ class Monitor(Front):
         """
         return self._inspector.neighbors(v)
 
+    @in_turn
     def weight(self, u: Hashable, v: Hashable) -> float:
         """Return the current weight between two vertices; 0 if there is no edge. O(1).
 
@@ -357,6 +380,7 @@ class Monitor(Front):
         """
         return self._inspector.weight(u, v, False)
 
+    @in_turn
     def communities(self) -> list[set[Hashable]]:
         """Return a partition as networkx takes it: the clusters, then each other vertex alone.
 
@@ -371,6 +395,7 @@ class Monitor(Front):
         clustered = [set(inspector.members(cluster)) for cluster in inspector.clusters()]
         return clustered + [{v} for v in inspector.vertices() if inspector.cluster_of(v) < 0]
 
+    @in_turn
     def to_networkx(self, *, directed: bool = False) -> nx.Graph[Hashable]:
         """Return a copy of the graph, with `weight` on its edges. Costs the graph's size.
 
@@ -394,6 +419,7 @@ class Monitor(Front):
         graph.add_weighted_edges_from(edge for edge in edges if edge[2])
         return graph
 
+    @in_turn
     def subgraph(self, vertices: Cluster | Iterable[Hashable]) -> nx.Graph[Hashable]:
         """Return a copy of a cluster's graph, for `streameval.measures`. Costs its degrees.
 
@@ -413,6 +439,7 @@ class Monitor(Front):
         graph.add_weighted_edges_from((u, v, self.weight(u, v)) for u, v in pairs)
         return graph
 
+    @in_turn
     def verify(self) -> None:
         """Compute everything again from scratch, and raise `VerificationError` if it differs.
 
@@ -503,13 +530,41 @@ class Monitor(Front):
         """Pickles call this by its name, which therefore must stay."""
         storage.check_version(version, "the pickle")
         monitor = cls.__new__(cls)
-        restored(state, monitor)
+        Monitor.__init__(monitor, **recipes.arguments(state["settings"]))
+        monitor._feeder.restore(state["engine"])
+        monitor._observer.restore(state)
         return monitor
 
+    @property
+    def _inspector(self) -> Inspector:
+        return self._observer.inspector
+
+    def _state(self) -> dict[str, Any]:
+        settings, engine_state = self._recipe(), self._feeder.state()
+        return {"settings": settings, "engine": engine_state, **self._observer.state()}
+
+    def _recipe(self) -> dict[str, Any]:
+        rule = Given(self._inspector.partition()) if isinstance(self._rule, Given) else self._rule
+        return recipes.recipe(self._settings, rule, self._observer)
+
+    def _mend(self) -> None:
+        """Build all anew from the weights. An event that fails a second time is left out."""
+        self._observer.draft.take_back()
+        state = self._state()
+        fresh = Monitor._from_state(state)
+        try:
+            fresh._feeder.finish_for(self._feeder, True)
+        except Exception:
+            fresh = Monitor._from_state(state)
+            fresh._feeder.finish_for(self._feeder, False)
+        self._adopt(fresh)
+
+    @in_turn
     def __contains__(self, v: object) -> bool:
         """Say whether a vertex is in the graph. O(1)."""
         return isinstance(v, Hashable) and self._inspector.entered(v) > 0
 
+    @in_turn
     def _repr_html_(self) -> str:
         """Show the measures and the largest clusters in a notebook."""
         agreement = self._observer.agreement_if_any()
@@ -525,32 +580,41 @@ class Monitor(Front):
 
 def feeder_of(monitor: Monitor) -> Feeder:
     """Return what takes a monitor's checked events, and keeps its clock."""
+    monitor._wait()
     return monitor._feeder
 
 
 def observer_of(monitor: Monitor) -> Observer:
     """Return what reads a monitor in bulk."""
+    monitor._wait()
     return monitor._observer
 
 
+@in_turn
 def recipe_of(monitor: Monitor) -> dict[str, Any]:
     """Return a monitor's settings as plain data."""
-    return recipes.recipe(monitor._settings, monitor.rule, monitor._observer)
+    return monitor._recipe()
 
 
+@in_turn
 def state_of(monitor: Monitor) -> dict[str, Any]:
     """Return a whole monitor as plain data."""
-    engine_state = monitor._feeder.state()
-    return {"settings": recipe_of(monitor), "engine": engine_state, **monitor._observer.state()}
+    return monitor._state()
 
 
 def restored(state: Mapping[str, Any], into: Monitor | None = None) -> Monitor:
     """Return the monitor that had a state: a new one, or one that forgets all it has held."""
-    monitor = Monitor.__new__(Monitor) if into is None else into
-    Monitor.__init__(monitor, **recipes.arguments(state["settings"]))
-    monitor._feeder.restore(state["engine"])
-    monitor._observer.restore(state)
-    return monitor
+    monitor = Monitor._from_state(state)
+    if into is not None:
+        into._rule, into._settings = monitor._rule, monitor._settings
+        into._adopt(monitor)
+    return into or monitor
+
+
+@in_turn
+def fed(monitor: Monitor, action: Callable[..., _Answer], *arguments: Any) -> _Answer:
+    """Call a method of `Feeder` on a monitor's own."""
+    return action(monitor._feeder, *arguments)
 
 
 @functools.cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -79,6 +79,7 @@ class Agreement:
 
 QUALITY_FIELDS = tuple(field.name for field in fields(Quality))
 AGREEMENT_FIELDS = tuple(field.name for field in fields(Agreement))
+CLUSTER_FIGURES = ("size", "volume", "density", "conductance")
 CHANGE_KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
 
 
@@ -192,24 +193,58 @@ class Violation:
         return {**_by_name(self), "vertices": list(self.vertices)}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Alert:
     """The start or the end of an episode in which an alert rule holds.
 
     Attributes:
         rule: The rule, as it was written.
         state: `"firing"` or `"resolved"`.
-        value: What the rule saw in this report.
+        value: What its first condition saw in this report.
+        cluster: For a rule about clusters, the id. Otherwise it is None, as is all below.
+        size: The cluster's, as it stands or, if it has gone, as it last stood.
+        volume: Likewise.
+        density: Likewise.
+        conductance: Likewise.
+        members: When firing, the 1,000 with the most weight inside, the heaviest first.
 
-    >>> monitor = Monitor(alerts=["edges > 2"])
+    >>> monitor = Monitor(alerts=["edges > 2", "cluster size >= 3"])
     >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
-    >>> monitor.report().alerts
-    (Alert(rule='edges > 2', state='firing', value=3),)
+    >>> on_graph, on_cluster = monitor.report().alerts
+    >>> on_graph
+    Alert(rule='edges > 2', state='firing', value=3)
+    >>> on_cluster.cluster, on_cluster.members
+    (0, (1, 2, 3))
     """
 
     rule: str
     state: Literal["firing", "resolved"]
-    value: float
+    value: float | None
+    _: KW_ONLY
+    cluster: int | None = None
+    size: int | None = None
+    volume: float | None = None
+    density: float | None = None
+    conductance: float | None = None
+    members: tuple[Hashable, ...] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the alert as it stands in a JSON report.
+
+        >>> Alert("edges > 2", "firing", 3).to_dict()
+        {'rule': 'edges > 2', 'state': 'firing', 'value': 3}
+        """
+        line = dict(list(_by_name(self).items())[: 3 if self.cluster is None else -1])
+        return line if self.members is None else line | {"members": list(self.members)}
+
+    def __repr__(self) -> str:
+        """Leave out what does not apply."""
+        return f"Alert({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
+
+    def __setstate__(self, state: Any) -> None:
+        """A pickle of format 1 has the first three fields as a list."""
+        names = ("rule", "state", "value")
+        vars(self).update(state if isinstance(state, dict) else zip(names, state, strict=True))
 
 
 @dataclass(frozen=True, slots=True)
@@ -256,7 +291,7 @@ class Report(Quality):
             **{name: getattr(self, name) for name in QUALITY_FIELDS},
             **({} if self.agreement is None else _by_name(self.agreement)),
             "changes": [change.to_dict() for change in self.changes],
-            "alerts": [_by_name(alert) for alert in self.alerts],
+            "alerts": [alert.to_dict() for alert in self.alerts],
         }
         if self.violations is not None:
             line["violations"] = [violation.to_dict() for violation in self.violations]

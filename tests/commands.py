@@ -8,8 +8,12 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+import urllib.error
+import urllib.request
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import streameval
@@ -81,6 +85,54 @@ def started(*arguments, **options):
             yield process
         finally:
             process.kill()
+
+
+def stop(process, ending=signal.SIGTERM):
+    process.send_signal(ending)
+    errors = process.stderr.read()
+    assert process.wait() == (-ending if ending == signal.SIGKILL else 128 + ending), errors
+    return errors
+
+
+def append(path, text):
+    with Path(path).open("ab") as stream:
+        stream.write(text.encode() if isinstance(text, str) else text)
+
+
+@contextmanager
+def endpoint(statuses, path="/secret-token", headers=None, seconds=0):
+    """Answer with some statuses and then with 200. Yield the URL, and what has been posted."""
+    posts = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            status = statuses.pop(0) if statuses else 200
+            posts.append(body | {"agent": self.headers["User-Agent"], "status": status})
+            time.sleep(seconds)
+            self.send_response(status)
+            for name, value in {"Location": "/elsewhere", **(headers or {})}.items():
+                self.send_header(name, value)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}{path}", posts
+        finally:
+            server.shutdown()
+
+
+def fetch(url, **request):
+    try:
+        with urllib.request.urlopen(urllib.request.Request(url, **request), timeout=60) as answer:
+            return answer.status, answer.read().decode()
+    except urllib.error.HTTPError as error:
+        error.close()
+        return error.code, ""
 
 
 def eventually(condition, seconds=120):

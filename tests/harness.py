@@ -42,6 +42,9 @@ WATCHED = {
         "modularity < 0.4 for 2 until 0.5",
         "edges falls 10% over 2",
         "violated apart for 3s",
+        "cluster size >= 4 and conductance < 0.3 for 2",
+        "cluster volume rises 20% over 2",
+        "cluster died and has 3",
     ],
 }
 

@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -26,6 +27,8 @@ def test_examples(page):
     for file, language, text in BLOCK.findall(page.read_text("utf-8")):
         if file:
             Path(file).write_text(text)
+        elif script := re.match(r"python (examples/\S+)", text):
+            runpy.run_path(ROOT / script[1])
         elif language == "pycon":
             examples = doctest.DocTestParser().get_doctest(text, names, page.name, page.name, 0)
             assert not runner.run(examples, clear_globs=False).failed

@@ -19,6 +19,9 @@ from commands import (
     streameval_command,
 )
 
+import streameval as se
+from streameval.io.reading import Reading
+
 pytestmark = pytest.mark.kafka
 
 REAL_BROKER = os.environ.get("STREAMEVAL_KAFKA")
@@ -53,7 +56,9 @@ class Broker:
         """One time's events share a partition, so their order is defined. One partition is idle."""
         for row in rows:
             value = (
-                row if isinstance(row, bytes) else json.dumps(dict(zip(FIELDS, row, strict=True)))
+                row
+                if isinstance(row, bytes | None)
+                else json.dumps(dict(zip(FIELDS, row, strict=True)))
             )
             self.producer.produce(topic, value, partition=partition_of(row))
         assert not self.producer.flush(60)
@@ -189,3 +194,78 @@ def test_wrong_settings_and_addresses_are_refused(broker):
     assert "sasl.pasword" in message
     assert "hunter2" not in message
     assert "hunter2" not in refusal("run", f"kafka://me:hunter2@{broker.address}/events")
+
+
+def test_tombstones_a_bad_start_and_a_stray_time_change_no_figure(broker):
+    topic, rows = broker.topic(), contacts(2000)
+    broker.send(topic, [b"\0\0\0\0\7avro"] * 300, lambda _: 3)
+    run = ("run", broker.url(topic), *FLAGS, "--stop-at-end")
+    assert "Schema Registry" in refusal(*run)
+    broker.send(topic, [*rows[:900], (90_000, "x", "y", 1, "a"), *rows[900:]])
+    broker.send(topic, [None], lambda _: 1)
+    found = reports_of(*run, "--bad-rows", "skip")
+    assert found[-1]["events"] == 2301
+    assert [{**one, "events": 0} for one in found] == [
+        {**json.loads(line), "events": 0} for line in of_a_file(rows)
+    ]
+
+
+def test_a_busy_topic_is_read_up_to_where_it_ended_at_the_start(broker):
+    topic = broker.topic()
+    broker.send(topic, contacts(100))
+    with started("run", broker.url(topic), "--stop-at-end", "--every-events", 10**6) as process:
+        eventually(lambda: broker.send(topic, contacts(50)) or process.poll() is not None)
+    assert process.returncode == 0
+
+
+def test_a_checkpoint_knows_its_cluster_and_its_empty_partitions(broker):
+    if REAL_BROKER:
+        pytest.skip("it needs a second cluster, and the mock's retention")
+    topic, other = broker.topic(), Broker()
+    run = (*FLAGS, "--out", "run", "--resume")
+    with started("run", broker.url(topic), *run) as process:
+        eventually(
+            lambda: (
+                Path("run/checkpoint").exists() and b"mock" in Path("run/checkpoint").read_bytes()
+            )
+        )
+        process.kill()
+    other.send(topic, contacts(70))
+    assert "not the topic that the run began with" in refusal("run", other.url(topic), *run)
+    for _ in range(20):
+        broker.send(topic, [b" " * 500_000], lambda _: 3)
+    assert "partition 3: the next message" in refusal("run", broker.url(topic), *run)
+
+
+def test_every_is_refused_for_messages_without_times(broker):
+    topic = broker.topic()
+    broker.send(topic, [b'{"u": 1, "v": 2}'], lambda _: 0)
+    assert "no times for --every" in refusal("run", broker.url(topic), "--every", 5)
+
+
+def test_a_report_that_is_too_large_goes_abridged(broker):
+    output = broker.topic()
+    Path("client.properties").write_text("message.max.bytes=1000\n")
+    Path("e.csv").write_text("".join(f"{u},{v}\n" for u in range(90) for v in range(u)))
+    sending = ("--output-topic", broker.url(output), "--kafka-config", "client.properties")
+    assert "too large" in streameval_command("run", "e.csv", *sending).stderr
+    [(number, line)] = broker.read(output)
+    assert (number, json.loads(line)["abridged"], json.loads(line)["nodes"]) == (1, True, 90)
+
+
+@pytest.mark.parametrize(
+    ("code", "words", "outcome"),
+    [
+        ("LEADER_NOT_AVAILABLE", "no leader", "trying again"),
+        ("_AUTO_OFFSET_RESET", "Broker: Topic authorization failed", "let this client read"),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_brokers_error_is_told_for_what_it_is(broker, code, words, outcome):
+    from confluent_kafka import KafkaError
+
+    from streameval.io.sources.kafka import KafkaSource
+
+    source = KafkaSource(broker.url("events"), Reading(), None, print, stop_at_end=True)
+    with pytest.raises((se.InputError, se.StreamEvalWarning), match=outcome):
+        source._hear(KafkaError(getattr(KafkaError, code), words), 0)

@@ -7,15 +7,22 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
-import urllib.error
-import urllib.request
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
-from commands import as_csv, contacts, eventually, lines_in, refusal, started, streameval_command
+from commands import (
+    append,
+    as_csv,
+    contacts,
+    endpoint,
+    eventually,
+    fetch,
+    lines_in,
+    refusal,
+    started,
+    stop,
+    streameval_command,
+)
 from prometheus_client.parser import text_string_to_metric_families
 
 ALERT = "modularity < 0.5 for 2"
@@ -46,18 +53,6 @@ main()
 def unbroken(rows, *flags):
     Path("e.csv").write_text(as_csv(rows))
     return streameval_command("run", "e.csv", *FLAGS, *flags).stdout
-
-
-def append(path, text):
-    with Path(path).open("a") as stream:
-        stream.write(text)
-
-
-def stop(process, ending=signal.SIGTERM):
-    process.send_signal(ending)
-    errors = process.stderr.read()
-    assert process.wait() == (-ending if ending == signal.SIGKILL else 128 + ending), errors
-    return errors
 
 
 @pytest.mark.parametrize(
@@ -137,9 +132,9 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(room, file):
     flags = ("--every", 1000 if file == "checkpoint" else 2)
     expected = unbroken(contacts(1000), *flags)
     run = ("run", "e.csv", *FLAGS, *flags, *KEPT, "--checkpoint-every", 0)
-    message = refusal(
-        *run, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-    )
+    message = streameval_command(
+        *run, status=75, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    ).stderr
     assert f"cannot write run/{file}" in message
     streameval_command(*run)
     assert REPORTS.read_text() == expected
@@ -178,24 +173,6 @@ def test_following_half_lines_rotation_truncation_and_a_restart():
     assert "no longer starts with" in refusal(*run)
 
 
-@contextmanager
-def endpoint(statuses):
-    """Answer with some statuses and then with 200. Yield the URL, and what has been posted."""
-    posts = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(statuses.pop(0) if statuses else 200)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/secret-token", posts
-        server.shutdown()
-
-
 def test_webhooks_are_retried_in_order_with_stable_ids():
     reports = map(json.loads, unbroken(contacts(4000)).splitlines())
     alerts = [alert["state"] for report in reports for alert in report["alerts"]]
@@ -221,15 +198,6 @@ def test_a_dead_endpoint_does_not_end_the_run_and_its_alerts_wait_in_the_checkpo
         for _ in range(2):
             streameval_command("run", "e.csv", *FLAGS, *KEPT, "--webhook", url)
     assert len(posts) == expected.count('"state"') > 0
-
-
-def fetch(url, **request):
-    try:
-        with urllib.request.urlopen(urllib.request.Request(url, **request), timeout=60) as answer:
-            return answer.status, answer.read().decode()
-    except urllib.error.HTTPError as error:
-        error.close()
-        return error.code, ""
 
 
 def test_a_resumed_server_starts_with_the_latest_report_and_its_alerts():

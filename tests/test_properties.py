@@ -27,10 +27,8 @@ from hypothesis.stateful import (
 
 import streameval as se
 
-pytestmark = pytest.mark.engine
-
 # The truth covers only some vertices, and a stream may start with others.
-pytestmark = pytest.mark.filterwarnings("ignore:the truth matches no vertex")
+pytestmark = [pytest.mark.engine, pytest.mark.filterwarnings("ignore:the truth matches no vertex")]
 every_rule = pytest.mark.parametrize("rule_name", RULES)
 every_timing = pytest.mark.parametrize("timing", TIMINGS)
 

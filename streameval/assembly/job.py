@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import shlex
 import tempfile
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from streameval.results import Report
 from streameval.rules import rule_flags
 from streameval.runs.folder import RunFolder
 from streameval.stream.loop import check_times
-from streameval.stream.router import Router
+from streameval.stream.router import KeyLimits, Router
 
 
 class Job:
@@ -49,6 +49,7 @@ class Job:
         router: Router,
         reading: Reading,
         live: Live,
+        limits: KeyLimits,
         keeping: Keeping,
         services: Services,
         checked: Callable[[int], None] = lambda _: None,
@@ -60,16 +61,29 @@ class Job:
         self._outlets: dict[str, Outlet] = {}
         self._saved_outlets: Mapping[str, Any] = {}
         self._keeper: Recorder | None = None
-        is_kept = keeping.out is not None
-        self.source = open_source(source, reading, live, self._announce, resumable=is_kept)
-        self._announce(self.source)
+        self._limits = limits
+        reading = replace(reading, has_items=router.schedule.project is not None)
+        skips, keyed = reading.bad_rows == "skip", reading.key is not None
         with ExitStack() as stack:
-            self._open_outlets(reading, live, services, stack)
+            folder = keeping.folder
+            if not folder and services.serve:  # the live page reads a folder too
+                scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="streameval"))
+                folder = RunFolder(Path(scratch))
+            server = services.server(folder)  # before a pipe is waited for
+            is_kept = keeping.out is not None
+            self.source = open_source(source, reading, live, self._announce, resumable=is_kept)
+            self._announce(self.source)
+            is_live = self.source.extent is None
+            router.guard(limits, live=is_live, skips=skips, keyed=keyed, wall_clock=live.wall_clock)
+            router.on_drop = self._forget
+            self.source.leap = router.strays.leap if skips else math.inf
+            self._open_outlets(reading, live, services, folder, stack)
+            self._outlets |= server
             is_over = self.finished and self.source.is_sealed
             self._events = () if is_over else self.source.events(checked)
             self.close = stack.pop_all().close
         router.fit(self.source.extent)
-        self._pacer = Pacer(router, live=self.source.extent is None, wall_clock=live.wall_clock)
+        self._pacer = Pacer(router, live=is_live, wall_clock=live.wall_clock)
 
     def run(
         self, signals: Sequence[int] = (), advanced: Callable[[int], None] = lambda _: None
@@ -78,7 +92,10 @@ class Job:
         for name, outlet in self._outlets.items():
             outlet.start(self._saved_outlets.get(name), self.router.monitors())
         self._checkpoint()
-        saved_at, changed, rows = time.monotonic(), False, self.totals()[0]
+        # A live source's first position is saved at once, as it shows which source this is.
+        saved_at = time.monotonic() if self.source.extent else -math.inf
+        changed, rows = False, self.router.totals()["events"]
+        position = self._keeper and self.source.position()
         for events in self._events:
             if self.finished and len(events):
                 raise InputError(
@@ -88,12 +105,14 @@ class Job:
             before = self.reports
             yield from self._sent(self._pacer.feed(events))
             changed |= self.reports > before or bool(len(events))
+            if self._keeper and not changed:
+                changed = self.source.position() != position
             advanced(rows := rows + _rows_in(events))
             if signals:
                 break
             if self._keeper and changed and time.monotonic() - saved_at >= self._keeping.interval:
                 self._checkpoint()
-                saved_at, changed = time.monotonic(), False
+                saved_at, changed, position = time.monotonic(), False, self.source.position()
         # A run that can be resumed makes no report that an unbroken one would not.
         if not (signals and self._keeper):
             yield from self._sent(self.router.finish(self.router.loops))
@@ -102,25 +121,27 @@ class Job:
             outlet.close(self.router.monitors() if self.finished else {})
         self._checkpoint()
 
-    def totals(self) -> tuple[int, int, Counter[str]]:
-        """Return the rows, the late events and the skipped ones, over all keys."""
-        monitors = self.router.monitors().values()
-        skipped = sum((monitor.skipped for monitor in monitors), Counter[str]())
-        return sum(one.events for one in monitors), sum(one.late for one in monitors), skipped
-
     def _announce(self, source: Source) -> None:
         inform(source.layout)
         check_times(source, self.router.template, self.router.schedule)
+        if self._limits.drop_idle and not source.timed:
+            raise InputError(f"{source.name} has no times for --drop-idle; name them in --columns")
+
+    def _forget(self, key: Hashable) -> None:
+        for outlet in self._outlets.values():
+            outlet.forget(key)
 
     def _open_outlets(
-        self, reading: Reading, live: Live, services: Services, stack: ExitStack
+        self,
+        reading: Reading,
+        live: Live,
+        services: Services,
+        folder: RunFolder | None,
+        stack: ExitStack,
     ) -> None:
-        folder, name = self._keeping.folder, self.source.name
-        if not folder and services.serve:  # the live page reads a folder too
-            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="streameval"))
-            folder = RunFolder(Path(scratch))
-        settings = _settings(self.router, reading, live) if folder or services.webhook else {}
-        self._outlets = services.outlets(name, digest([name, settings]), folder, live.kafka_config)
+        name, is_needed = self.source.name, folder or services.webhook
+        settings = _settings(self.router, reading, live, self._limits) if is_needed else {}
+        self._outlets = services.outlets(name, digest([name, settings]), live.kafka_config)
         if folder:
             about = {"source": name, "settings": _as_options(self.router.template, settings)}
             recorder = Recorder(folder, settings, about)
@@ -164,12 +185,15 @@ def _rows_in(events: Batch | Row) -> int:
     return events.counted if isinstance(events, Row) else int(events.counted.sum())
 
 
-def _settings(router: Router, reading: Reading, live: Live) -> dict[str, Any]:
+def _settings(router: Router, reading: Reading, live: Live, limits: KeyLimits) -> dict[str, Any]:
     """Return all that shapes reports. Checkpoints and webhooks' ids hold fingerprints of it."""
     settings = recipe_of(router.template) | asdict(router.schedule) | asdict(reading)
     del settings["bad_rows"]  # so that a run that a bad row has stopped can go on past it
-    for newer in ("bipartite", "sheet"):  # format 1 lacks them, and its fingerprints must hold
-        if not settings[newer]:
+    del settings["has_items"]
+    settings["drop_idle"] = limits.drop_idle and limits.idle_time
+    # Format 1 lacks these, and its fingerprints must hold.
+    for newer in ("bipartite", "sheet", "project", "max_partners", "drop_idle"):
+        if settings[newer] is None or settings[newer] is False:
             del settings[newer]
     return settings | {"follow": live.follow, "shared_clock": router.shares_clock}
 

@@ -54,10 +54,18 @@ class Services:
     )
     output_topic: str | None = described("Also send reports to kafka://HOST:PORT/TOPIC.", "URL")
 
-    def outlets(
-        self, source: str, run_id: str, folder: RunFolder | None, kafka_config: Path | None
-    ) -> dict[str, Outlet]:
-        """Open the outlets, under the names that they have in a checkpoint."""
+    def server(self, folder: RunFolder | None) -> dict[str, Outlet]:
+        """Start to listen, if asked to."""
+        if not (self.serve and folder):
+            return {}
+        from streameval.outlets.server import Server
+
+        server = Server(self.serve, folder)
+        inform(f"Serving {server.url}")
+        return {"server": server}
+
+    def outlets(self, source: str, run_id: str, kafka_config: Path | None) -> dict[str, Outlet]:
+        """Open the other outlets, under the names that they have in a checkpoint."""
         outlets: dict[str, Outlet] = {}
         if self.output_topic is not None:
             from streameval.outlets.kafka import KafkaOutlet
@@ -69,11 +77,6 @@ class Services:
             from streameval.outlets.webhook import Webhook
 
             outlets["webhook"] = Webhook(self.webhook, run_id)
-        if self.serve and folder:
-            from streameval.outlets.server import Server
-
-            outlets["server"] = server = Server(self.serve, folder)
-            inform(f"Serving {server.url}")
         return outlets
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import errno
 import logging
 import sys
+import traceback
 import warnings
 from typing import Annotated
 
@@ -16,13 +18,18 @@ from streameval.cli.groups import with_option_groups
 from streameval.cli.terminal import (
     BAD_INPUT,
     INTERRUPTED,
+    OWN_FAULT,
+    TRY_AGAIN,
     Saying,
     drop_output,
     fail,
+    open_closed_streams,
     say,
     show_warning,
 )
 from streameval.errors import StreamEvalError, StreamEvalWarning
+
+_PASSING = ["ENOSPC", "EDQUOT", "EFBIG", "EIO", "ENOMEM", "EMFILE", "ENFILE", "ESTALE"]
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -53,6 +60,7 @@ def _streameval(
 
 def main() -> None:
     """Run a command, and turn each failure that is not our own into one message."""
+    open_closed_streams()
     warnings.simplefilter("always", StreamEvalWarning)
     warnings.showwarning = show_warning
     logging.getLogger("streameval").addHandler(Saying())
@@ -63,8 +71,14 @@ def main() -> None:
     except StreamEvalError as error:
         fail(error)
     except OSError as error:
-        drop_output()
+        drop_output(sys.stdout)
         say(f"Error: cannot write {error.filename or 'the output'}: {error.strerror}")
-        sys.exit(BAD_INPUT)
+        sys.exit(TRY_AGAIN if errno.errorcode.get(error.errno or 0) in _PASSING else BAD_INPUT)
+    except MemoryError:
+        say("Error: there is no memory left; use a shorter --window, or fewer keys (--max-keys)")
+        sys.exit(TRY_AGAIN)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    except Exception:  # Python's own status would be that of an alert
+        traceback.print_exc()
+        sys.exit(OWN_FAULT)

@@ -15,7 +15,7 @@ from streameval.io.sources.choice import Live
 from streameval.io.sources.source import EventSource
 from streameval.monitor import Monitor
 from streameval.scenario.planted import Planted, Turn
-from streameval.stream.router import Router
+from streameval.stream.router import KeyLimits, Router
 from streameval.stream.schedule import Schedule
 
 _STORY: dict[int, Turn] = {2: "born", 4: "grow", 6: "merge", 8: "born", 10: "split", 12: "die"}
@@ -32,6 +32,8 @@ def demo(
     source.name = f"streameval demo --seed {seed}" if seed else "streameval demo"
     source.layout = "Three groups among stray edges. More form, two merge, one splits and one dies."
     router = Router(Monitor(alerts=["modularity < 0.55"]), Schedule.of(every=1))
-    open_job = partial(Job, source, router, Reading(), Live(), Keeping(out=out), Services())
+    open_job = partial(
+        Job, source, router, Reading(), Live(), KeyLimits(), Keeping(out=out), Services()
+    )
     with played(open_job, form) as (_, signal):
         raise typer.Exit(128 + signal if signal else 0)

@@ -20,7 +20,8 @@ from streameval.io.labels import read_attributes, read_labels, with_numbers
 from streameval.io.reading import Reading
 from streameval.io.sources.choice import Live
 from streameval.rules import RULES, SETTINGS, Rule, rule_named
-from streameval.stream.schedule import INTERVALS, LATENESS
+from streameval.stream.router import KeyLimits
+from streameval.stream.schedule import INTERVALS, LATENESS, PROJECTION
 from streameval.tracking.recipes import GRAPH_SETTINGS
 
 _TYPED = {Fraction: float, Mapping: Path, timedelta: str}
@@ -96,6 +97,14 @@ class ServiceOptions(_group("Output", settings_of(Services))):  # type: ignore[m
 
 class ScheduleOptions(_group("Reports", {**INTERVALS, "lateness": LATENESS})):  # type: ignore[misc]
     """When to report."""
+
+
+class ProjectionOptions(_group("Input", PROJECTION)):  # type: ignore[misc]
+    """Sources that act on items."""
+
+
+class KeyOptions(_group("Input", settings_of(KeyLimits))):  # type: ignore[misc]
+    """Bounds on keys."""
 
 
 class RuleOptions(_group("Clusters", {"rule": _RULE, **SETTINGS})):  # type: ignore[misc]

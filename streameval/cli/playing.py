@@ -15,7 +15,7 @@ from streameval.io.output.lines import report_lines
 
 @contextmanager
 def played(
-    open_job: Callable[[Callable[[int], None]], Job], form: str
+    open_job: Callable[[Callable[[int], None]], Job], form: str, *, goes_on_unread: bool = False
 ) -> Iterator[tuple[Job, int]]:
     """Print a job's reports. Yield it while still open, with the signal that stopped it or 0."""
     started, text_of = time.perf_counter(), report_lines(form)
@@ -25,13 +25,14 @@ def played(
         summary = Summary(job)
         total = job.source.extent.rows if job.source.extent else None
         with progress("rows") as advance, deferred_signals() as signals:
-            try:
-                for report in job.run(signals, lambda rows: advance("rows", rows, total)):
-                    summary.add(report)
+            for report in job.run(signals, lambda rows: advance("rows", rows, total)):
+                summary.add(report)
+                try:
                     sys.stdout.write(text_of(report))
                     sys.stdout.flush()
-            except BrokenPipeError:
-                drop_output()  # as with `| head`: the reader has what it wanted
-                raise typer.Exit from None
+                except BrokenPipeError:
+                    drop_output(sys.stdout)
+                    if not goes_on_unread:  # as with `| head`: the reader has what it wanted
+                        raise typer.Exit from None
         say(summary.text(time.perf_counter() - started, stopped=bool(signals)))
         yield job, signals[0] if signals else 0

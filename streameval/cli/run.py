@@ -19,7 +19,7 @@ from streameval.io.reading import Reading
 from streameval.io.sources.choice import Live
 from streameval.monitor import Monitor, observer_of
 from streameval.runs.folder import RunFolder
-from streameval.stream.router import Router
+from streameval.stream.router import KeyLimits, Router
 from streameval.stream.schedule import Schedule
 
 
@@ -31,10 +31,12 @@ def run(
     clusters: options.RuleOptions,
     graph: options.MonitorOptions,
     timing: options.ScheduleOptions,
+    projection: options.ProjectionOptions,
     watch: options.WatchOptions,
     keeping: options.KeepingOptions,
     services: options.ServiceOptions,
     live: options.LiveOptions,
+    limits: options.KeyOptions,
     form: FormatOption = Format.table,
     members: Annotated[
         Path | None, option("Output", "Write the final node,cluster,role table here.", "FILE")
@@ -60,7 +62,7 @@ def run(
     how = Reading(**reading.given(), key=key)
     settings = graph.settings() | watch.settings(how)
     monitor = Monitor(clusters.build(how), confirm=confirm, alerts=alert or (), **settings)
-    router = Router(monitor, Schedule.of(**timing.given()))
+    router = Router(monitor, Schedule.of(**timing.given(), **projection.given()))
     if shared_clock:
         router.share_clock()
     kept, served = Keeping(**keeping.given()), Services(**services.given())
@@ -71,8 +73,10 @@ def run(
     if members:
         inputs = [Path(source), clusters.partition, *vars(watch).values()]
         _check_members(members, kept.folder, inputs)
-    open_job = partial(Job, source, router, how, Live(**live.given()), kept, served)
-    with played(open_job, form) as (job, signal):
+    others = Live(**live.given()), KeyLimits(**limits.given()), kept, served
+    open_job = partial(Job, source, router, how, *others)
+    has_outputs = bool(kept.out or members or fail_on_alert or served != Services())
+    with played(open_job, form, goes_on_unread=has_outputs) as (job, signal):
         if members:
             rows = {key: observer_of(one).memberships() for key, one in router.monitors().items()}
             with members.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:

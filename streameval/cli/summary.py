@@ -25,7 +25,7 @@ class Summary:
     """Notes how well the rule has fitted the graph in the reports."""
 
     def __init__(self, job: Job) -> None:
-        self._job, self._earlier_rows = job, job.totals()[0]
+        self._job, self._earlier_rows = job, job.router.totals()["events"]
         self._traits = traits_of(job.router.template.rule)
         self._vertices = 0
         self._noise = self._modularity = 0.0
@@ -41,7 +41,8 @@ class Summary:
     def text(self, seconds: float, *, stopped: bool) -> str:
         """Return the summary, with a hint if the rule has fitted badly."""
         job = self._job
-        rows, late, skipped = job.totals()
+        skipped = job.router.totals()
+        rows, late, cut_short = (skipped.pop(name, 0) for name in ("events", "late", "cut_short"))
         keys = [key for key in job.router.loops if key is not None]
         causes = ", ".join(f"{_SKIPS[cause]}: {count:,}" for cause, count in skipped.most_common())
         counts = [
@@ -50,13 +51,16 @@ class Summary:
             counted(job.reports, "report"),
             f"{skipped.total():,} skipped{f' ({causes})' if causes else ''}",
             f"{late:,} late",
+            *([f"{cut_short:,} cut short by --max-partners"] if cut_short else []),
         ]
         speed = f"{seconds:.2f} s, {(rows - self._earlier_rows) / seconds:,.0f} rows a second"
         text = f"{'Stopped after ' if stopped else ''}{', '.join(counts)}; {speed}"
         if self._unscored:
             share = self._unscored / self._vertices
             text += f"\nAgreement leaves out {share:.1%} of the vertices, which have no true group."
-        return f"{text}\nHint: {hint}" if self._vertices and (hint := self._hint()) else text
+        seeks_rings = job.router.schedule.project is not None  # among what is rightly noise
+        hint = self._hint() if self._vertices and not seeks_rings else ""
+        return f"{text}\nHint: {hint}" if hint else text
 
     def _hint(self) -> str:
         noise, modularity = self._noise / self._vertices, self._modularity / self._vertices

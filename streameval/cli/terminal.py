@@ -9,12 +9,14 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
-from streameval.errors import SettingError, StreamEvalError
+from streameval.errors import PassingError, SettingError, StreamEvalError
 from streameval.io.output.lines import printable
 
 BAD_INPUT = 2
+OWN_FAULT = 70
+TRY_AGAIN = 75
 INTERRUPTED = 128 + signal.SIGINT
 
 # Settings are named as in Python, at the start of a message.
@@ -25,7 +27,10 @@ _SETTINGS = re.compile(
 
 def say(message: str) -> None:
     """Print to standard error."""
-    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
+    try:
+        print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
+    except OSError:  # nobody is listening, which is no reason to stop
+        drop_output(sys.stderr)
 
 
 class Saying(logging.Handler):
@@ -48,12 +53,19 @@ def fail(error: StreamEvalError) -> NoReturn:
         flags = (f"--{name.replace('_', '-')}" for name in named.groups()[:2] if name)
         message = " and ".join(flags) + message[named.end() :]
     say(f"Error: {message}")
-    sys.exit(BAD_INPUT)
+    sys.exit(TRY_AGAIN if isinstance(error, PassingError) else BAD_INPUT)
 
 
-def drop_output() -> None:
-    """Give up on standard output, which Python would otherwise flush again as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def drop_output(stream: TextIO) -> None:
+    """Give up on a stream, which Python would otherwise flush again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def open_closed_streams() -> None:
+    """After `>&-`, the next file to be opened would otherwise become the standard output."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
 
 
 @contextmanager

@@ -3,7 +3,7 @@ cimport cython
 from streameval.engine.weights.ledger cimport Ledger
 from streameval.engine.pipeline cimport Pipeline
 
-cpdef dict graph_state(Pipeline pipeline, Ledger ledger)
+cpdef dict graph_state(Pipeline pipeline, Ledger ledger, bint with_partition)
 
 @cython.locals(
     sources=cython.int[::1], targets=cython.int[::1], amounts=cython.double[::1],

@@ -15,27 +15,28 @@ from streameval.engine.pipeline import Pipeline
 from streameval.engine.weights.ledger import Ledger
 
 
-def graph_state(pipeline: Pipeline, ledger: Ledger) -> dict[str, Any]:
+def graph_state(pipeline: Pipeline, ledger: Ledger, with_partition: bool) -> dict[str, Any]:
     """Return the vertices in order of entry, and the amounts between them by their places."""
     vertices = pipeline.vertices
-    numbers = np.fromiter(vertices.numbers.values(), np.intc)
+    entered = np.asarray(vertices.entered)
+    numbers = np.argsort(entered)[np.count_nonzero(entered == 0) :]
     places = np.zeros(len(vertices.keys), np.int32)
     places[numbers] = np.arange(len(numbers))
-    halves, amounts, times = map(np.asarray, ledger.entries())
+    halves, amounts, times = ledger.entries()
     ends = np.asarray(pipeline.graph.half)["vertex"]
     return {
         "clock": ledger.clock,
         "era_start": ledger.era_start,
         "unit": pipeline.graph.unit,
         "arrivals": vertices.arrivals,
-        "vertices": list(vertices.numbers),
-        "entered": np.asarray(vertices.entered)[numbers].astype(np.int64),
+        "vertices": [vertices.keys[number] for number in numbers.tolist()],
+        "entered": entered[numbers].astype(np.int64),
         "pinned": np.asarray(vertices.pinned)[numbers],
         "sources": places[ends[halves]],
         "targets": places[ends[halves ^ 1]],
         "amounts": amounts,
         "times": times,
-        "partition": pipeline.closeness.state(places),
+        "partition": pipeline.closeness.state(places) if with_partition else None,
     }
 
 

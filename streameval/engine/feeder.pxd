@@ -1,6 +1,7 @@
 cimport cython
 
 from streameval.engine.pipeline cimport Pipeline
+from streameval.engine.projection cimport Projection
 from streameval.engine.tape cimport Tape
 from streameval.engine.weights.ageing cimport Ageing
 from streameval.engine.weights.ledger cimport Ledger
@@ -18,7 +19,8 @@ cdef double _weight(int op, weight) except? -1
 cdef class Feeder:
     cdef Pipeline _pipeline
     cdef Ledger _ledger
-    cdef bint _needs_clock
+    cdef bint _needs_clock, _is_moving_clock
+    cdef tuple _cut_short
     cdef readonly bint dated
     cdef readonly long long events, late
     cdef readonly dict skipped
@@ -31,16 +33,24 @@ cdef class Feeder:
     cpdef void apply_batch(self, batch)
     cpdef Py_ssize_t apply_until(
         self, Tape tape, Py_ssize_t start, Py_ssize_t stop, double tick, long long count,
-        bint punctual,
+        bint punctual, Projection projection,
     ) except -1
+    cpdef void apply_row(self, row, Projection projection)
+    @cython.locals(late=cython.longlong)
+    cdef void _project(self, Projection projection, source, item, double time, int counted)
     cdef Py_ssize_t _play(
         self, Tape tape, Py_ssize_t start, Py_ssize_t stop, double tick, long long count,
-        bint punctual,
+        bint punctual, Projection projection,
     ) except -1
     @cython.locals(seconds=cython.double)
     cdef double _read_time(self, time) except? -1
     cdef void _agree_on_dates(self, bint dated)
-    @cython.locals(expired=cython.bint)
-    cdef void _record(self, int op, u, v, double weight, double time)
-    cdef bint _dispatch(self, int op, u, v, double weight, double time) except -1
-    cdef void _skip(self, str cause)
+    cpdef void finish_for(self, Feeder torn, bint with_event)
+    cdef void _release_idle(self)
+    cdef inline void _move_clock(self, double time)
+    cdef inline double _moment(self, double time) noexcept
+    @cython.locals(is_done=cython.bint, clock=cython.double, ledger=Ledger)
+    cdef void _record(self, int op, u, v, double weight, double time, int counted)
+    @cython.locals(found=cython.bint)
+    cdef inline str _apply(self, int op, u, v, double weight, double time)
+    cdef inline bint _dispatch(self, int op, u, v, double weight, double owed, double time) except -1

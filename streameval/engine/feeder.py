@@ -14,6 +14,7 @@ from streameval._base.times import MIXED_TIMES, read_time
 from streameval._base.values import vertex_id
 from streameval.engine.archive import graph_state, restore_graph
 from streameval.engine.pipeline import Pipeline
+from streameval.engine.projection import Projection
 from streameval.engine.tape import Tape
 from streameval.engine.weights.ageing import Ageing
 from streameval.engine.weights.ledger import Ledger
@@ -78,6 +79,8 @@ class Feeder:
         self.events = 0
         self.late = 0
         self.skipped: dict[str, int] = {}
+        self._is_moving_clock = False
+        self._cut_short: tuple[Any, ...] | None = None  # the arguments of an event that has begun
 
     @property
     def clock(self) -> float:
@@ -96,12 +99,11 @@ class Feeder:
             v = _key(v)
             amount = _weight(op, weight)
         if time is not None:
-            self._record(op, u, v, amount, self._read_time(time))
+            self._record(op, u, v, amount, self._read_time(time), True)
         elif self.lacks_clock():
             raise EventError(_NO_CLOCK)
         else:
-            self._record(op, u, v, amount, _NOT_GIVEN)
-        self.events += 1
+            self._record(op, u, v, amount, _NOT_GIVEN, True)
 
     def advance(self, time: object) -> None:
         """Check a time as a user has given it, and move the clock there."""
@@ -112,7 +114,7 @@ class Feeder:
         """Move the clock to a time that is valid in itself."""
         self._agree_on_dates(dated)
         if time > self._ledger.clock:
-            self._ledger.advance(time)
+            self._move_clock(time)
 
     def apply_batch(self, batch: Batch) -> None:
         """Apply a batch whose rows are valid in themselves, if their times suit the clock."""
@@ -122,26 +124,36 @@ class Feeder:
             self._agree_on_dates(batch.dated)
         for first in range(0, len(batch), _ROWS_AT_ONCE):
             tape = Tape(batch[first : first + _ROWS_AT_ONCE])
-            self._play(tape, 0, len(tape.sources), _FOREVER, -1, False)
+            self._play(tape, 0, len(tape.sources), _FOREVER, -1, False, None)
 
     def apply_until(
-        self, tape: Tape, start: int, stop: int, tick: float, count: int, punctual: bool
+        self,
+        tape: Tape,
+        start: int,
+        stop: int,
+        tick: float,
+        count: int,
+        punctual: bool,
+        projection: Projection | None,
     ) -> int:
         """Apply valid rows, and return the first that is left for the caller to look at.
 
         That is one past the tick, the one that would bring `events` to the count, a late one if
-        they must be punctual, or one whose time may not suit the clock.
+        they must be punctual, one whose time may not suit the clock, or one that the projection
+        cannot take.
         """
         if self.lacks_clock() or (tape.dated is not None and tape.dated != self.dated):
             return start
-        return self._play(tape, start, stop, tick, count, punctual)
+        return self._play(tape, start, stop, tick, count, punctual, projection)
 
-    def apply_row(self, row: Row) -> None:
+    def apply_row(self, row: Row, projection: Projection | None) -> None:
         """Apply one valid row, whose kind of time has been agreed on."""
         if self.lacks_clock() and isnan(row.time) and row.op != _BAD_ROW:
             raise EventError(f"{row.place}: {_NO_CLOCK}")
-        self._record(row.op, row.source, row.target, row.weight, row.time)
-        self.events += row.counted
+        if projection is not None and row.op == _ADD:
+            self._project(projection, row.source, row.target, row.time, row.counted)
+        else:
+            self._record(row.op, row.source, row.target, row.weight, row.time, row.counted)
 
     def assign(self, v: Hashable, label: Hashable) -> None:
         """Apply a valid change of label."""
@@ -149,12 +161,14 @@ class Feeder:
 
     def regroup(self, v: Hashable, group: Hashable) -> None:
         """Apply a valid change of true group."""
-        self._pipeline.roster.regroup(v, group)
+        self._pipeline.regroup(v, group)
 
     def state(self) -> dict[str, Any]:
         """Return the graph and the counts as flat data."""
         counts = {"events": self.events, "late": self.late, "skipped": dict(self.skipped)}
-        return {**counts, "dated": self.dated, **graph_state(self._pipeline, self._ledger)}
+        is_at_rest = not (self._is_moving_clock or (self._cut_short and self._ledger.has_paid))
+        graph = graph_state(self._pipeline, self._ledger, is_at_rest)
+        return {**counts, "dated": self.dated, **graph}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Take up a state, while still empty."""
@@ -162,20 +176,65 @@ class Feeder:
         self.skipped, self.dated = dict(state["skipped"]), bool(state["dated"])
         restore_graph(self._pipeline, self._ledger, state, isinstance(self._ledger, Window))
 
+    def finish_for(self, torn: Feeder, with_event: bool) -> None:
+        """Do what an exception has kept another feeder from, having taken up its state."""
+        event = torn._cut_short if with_event else None
+        if event is None or torn._is_moving_clock:
+            self._release_idle()
+        if torn._is_moving_clock:
+            self._move_clock(self._ledger.clock)
+        if event is not None and (torn._is_moving_clock or not torn._ledger.has_paid):
+            self._record(event[0], event[1], event[2], event[3], event[4], event[5])
+        elif event is not None:
+            op, u, v, weight, time, counted = event
+            owed = torn._ledger.owed
+            if op > _REMOVE or owed > 0 or isnan(owed):
+                self._dispatch(op, u, v, weight, owed, self._moment(time))
+            self._pipeline.conclude(1.0)
+            self.late += time < self._ledger.clock
+            self.events += counted
+        self._release_idle()
+
+    def _release_idle(self) -> None:
+        for vertex in list(self._pipeline.vertices.numbers.values()):
+            self._pipeline.release(vertex)
+
     def _play(
-        self, tape: Tape, start: int, stop: int, tick: float, count: int, punctual: bool
+        self,
+        tape: Tape,
+        start: int,
+        stop: int,
+        tick: float,
+        count: int,
+        punctual: bool,
+        projection: Projection | None,
     ) -> int:
         fetched = start
         for row in range(start, stop):
             time = tape.times[row]
             if time > tick or self.events + 1 == count or (punctual and time < self._ledger.clock):
                 return row
+            source, target = tape.names[tape.sources[row]], tape.names[tape.targets[row]]
+            if projection is not None:
+                if tape.ops[row] != _ADD:
+                    return row
+                self._project(projection, source, target, time, tape.counted[row])
+                continue
             if row == fetched:
                 fetched = tape.prefetch(self._pipeline, self._ledger, row, stop)
-            source, target = tape.names[tape.sources[row]], tape.names[tape.targets[row]]
-            self._record(tape.ops[row], source, target, tape.weights[row], time)
-            self.events += tape.counted[row]
+            self._record(tape.ops[row], source, target, tape.weights[row], time, tape.counted[row])
         return stop
+
+    def _project(
+        self, projection: Projection, source: Hashable, item: Hashable, time: float, counted: int
+    ) -> None:
+        if time > self._ledger.clock:
+            self._move_clock(time)
+        late = self.late + (time < self._ledger.clock)
+        for partner in projection.partners(source, item, self._moment(time), self._ledger.clock):
+            self._record(_ADD, partner, source, 1.0, time, False)
+        self.late = late
+        self.events += counted
 
     def _read_time(self, time: object) -> float:
         """Check a time last of all, since the first one settles whether times are dates."""
@@ -193,33 +252,62 @@ class Feeder:
             raise EventError(MIXED_TIMES)
         self.dated = dated
 
-    def _record(self, op: int, u: Hashable, v: Hashable, weight: float, time: float) -> None:
-        """Move the clock, and apply a valid event unless it is to be skipped."""
-        ledger = self._ledger
-        expired = False
-        if time > ledger.clock:
-            ledger.advance(time)
-        elif time < ledger.clock:
-            self.late += 1
-            expired = ledger.has_expired(time)
-        else:
-            time = ledger.clock
-        if op >= _BAD_ROW:
-            self._skip("bad_row" if op == _BAD_ROW else "empty_interval")
-        elif op <= _SET and u == v:
-            self._skip("self_loop")
-        elif op == _ADD and not weight:
-            self._skip("zero_weight")
-        elif not expired and not self._dispatch(op, u, v, weight, time):
-            self._skip("absent")
-        self._pipeline.conclude(1.0)
+    def _move_clock(self, time: float) -> None:
+        self._pipeline.unfinished += 1
+        self._is_moving_clock = True
+        self._ledger.advance(time)
+        self._is_moving_clock = False
+        self._pipeline.unfinished -= 1
 
-    def _dispatch(self, op: int, u: Hashable, v: Hashable, weight: float, time: float) -> bool:
+    def _moment(self, time: float) -> float:
+        return time if time < self._ledger.clock else self._ledger.clock
+
+    def _record(
+        self, op: int, u: Hashable, v: Hashable, weight: float, time: float, counted: int
+    ) -> None:
+        """Move the clock and apply a valid event. Keep one that has begun and is cut short."""
+        ledger, clock = self._ledger, self._ledger.clock
+        self._pipeline.unfinished += 1
+        ledger.has_paid = is_done = False
+        try:
+            if time > clock:
+                self._move_clock(time)
+                ledger.has_paid = False
+            cause = self._apply(op, u, v, weight, self._moment(time))
+            self._pipeline.conclude(1.0)
+            if cause is not None:
+                self.skipped[cause] = self.skipped.get(cause, 0) + 1
+            self.late += time < clock
+            self.events += counted
+            self._pipeline.unfinished -= 1
+            is_done = True
+        finally:
+            if not is_done and (ledger.has_paid or ledger.clock > clock):
+                self._cut_short = op, u, v, weight, time, counted
+
+    def _apply(self, op: int, u: Hashable, v: Hashable, weight: float, time: float) -> str | None:
+        """Return the cause, if the event is skipped."""
         ledger = self._ledger
+        if op >= _BAD_ROW:
+            return "bad_row" if op == _BAD_ROW else "empty_interval"
+        if op <= _SET and u == v:
+            return "self_loop"
+        if op == _ADD and not weight:
+            return "zero_weight"
+        if time < ledger.clock and ledger.has_expired(time):
+            return None
+        found = self._dispatch(op, u, v, weight, ledger.stored(weight, time), time)
+        return None if found else "absent"
+
+    def _dispatch(
+        self, op: int, u: Hashable, v: Hashable, weight: float, owed: float, time: float
+    ) -> bool:
+        ledger = self._ledger
+        ledger.owed = owed
         if op == _ADD:
-            ledger.add(u, v, weight, time)
+            ledger.credit(u, v, owed, time)
         elif op == _REMOVE:
-            return ledger.take(u, v, weight, time) if weight >= 0 else ledger.remove(u, v, time)
+            return ledger.debit(u, v, owed, time) if weight >= 0 else ledger.remove(u, v, time)
         elif op == _SET:
             return ledger.replace(u, v, weight, time)
         elif op == _ADD_NODE:
@@ -227,6 +315,3 @@ class Feeder:
         else:
             return ledger.remove_vertex(u, time)
         return True
-
-    def _skip(self, cause: str) -> None:
-        self.skipped[cause] = self.skipped.get(cause, 0) + 1

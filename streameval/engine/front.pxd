@@ -1,3 +1,4 @@
+from streameval.engine.containers cimport records
 from streameval.engine.feeder cimport Feeder
 from streameval.engine.pipeline cimport Pipeline
 
@@ -6,4 +7,12 @@ cdef int _ADD, _REMOVE, _SET, _ADD_NODE, _REMOVE_NODE
 
 cdef class Front:
     cdef readonly Feeder _feeder
+    cdef readonly object _observer
     cdef Pipeline _pipeline
+    cdef unsigned long _holder
+
+    cpdef void _adopt(self, Front other)
+    cdef inline void _submit(self, int op, u, v, weight, time)
+    cdef inline void _settle(self)
+    cpdef void _wait(self)
+    cdef inline unsigned long _take_turn(self) except 1

@@ -1,18 +1,22 @@
-"""The methods of `Monitor` that users call for every event, and that are therefore compiled."""
+"""The methods of `Monitor` that users call for every event, and the turn that every call takes."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from datetime import datetime
 from math import inf
+from time import sleep
+from typing import Any
 
 from streameval._base.times import Time, shown_time
 from streameval._base.values import shown
+from streameval.engine.containers import records
 from streameval.engine.feeder import Feeder
 from streameval.engine.pipeline import Pipeline
-from streameval.errors import EventError
+from streameval.errors import BusyError, EventError
 from streameval.events import Event, Op, implied_weight, read_op
+from streameval.results import Report
 
 # Copies that compile to C numbers.
 _ADD = int(Op.ADD)
@@ -21,13 +25,18 @@ _SET = int(Op.SET)
 _ADD_NODE = int(Op.ADD_NODE)
 _REMOVE_NODE = int(Op.REMOVE_NODE)
 
+_SECONDS_BETWEEN_TRIES = 1e-4
+
 
 class Front:
-    """Takes single events, and gives the counts and the three headline measures."""
+    """Takes single events, and gives the counts, the three headline measures and reports.
 
-    def __init__(self, feeder: Feeder, pipeline: Pipeline) -> None:
-        self._feeder = feeder
-        self._pipeline = pipeline
+    Threads take turns. A call that finds the work of an earlier one unfinished has it mended first.
+    """
+
+    def __init__(self, feeder: Feeder, pipeline: Pipeline, observer: Any) -> None:
+        self._holder = 0  # the thread whose turn it is
+        self._feeder, self._observer, self._pipeline = feeder, observer, pipeline
 
     def add_edge(
         self, u: Hashable, v: Hashable, *, weight: float = 1.0, time: Time | None = None
@@ -42,7 +51,7 @@ class Front:
         >>> monitor.weight("ann", "bo")
         3.0
         """
-        self._feeder.submit(_ADD, u, v, weight, time)
+        self._submit(_ADD, u, v, weight, time)
 
     def remove_edge(
         self, u: Hashable, v: Hashable, *, weight: float | None = None, time: Time | None = None
@@ -61,7 +70,7 @@ class Front:
         >>> "ann" in monitor
         False
         """
-        self._feeder.submit(_REMOVE, u, v, weight, time)
+        self._submit(_REMOVE, u, v, weight, time)
 
     def set_weight(
         self, u: Hashable, v: Hashable, weight: float, *, time: Time | None = None
@@ -76,7 +85,7 @@ class Front:
         >>> monitor.weight("ann", "bo")
         0.5
         """
-        self._feeder.submit(_SET, u, v, weight, time)
+        self._submit(_SET, u, v, weight, time)
 
     def add_node(self, v: Hashable, *, time: Time | None = None) -> None:
         """Keep a vertex in the graph, with or without edges, until `remove_node`. O(1).
@@ -86,7 +95,7 @@ class Front:
         >>> monitor.role("ann")
         'outlier'
         """
-        self._feeder.submit(_ADD_NODE, v, None, None, time)
+        self._submit(_ADD_NODE, v, None, None, time)
 
     def remove_node(self, v: Hashable, *, time: Time | None = None) -> None:
         """Delete a vertex and its edges, at the cost of removing those edges.
@@ -97,7 +106,7 @@ class Front:
         >>> monitor.quality().nodes
         0
         """
-        self._feeder.submit(_REMOVE_NODE, v, None, None, time)
+        self._submit(_REMOVE_NODE, v, None, None, time)
 
     def apply(self, event: Event) -> None:
         """Apply an `Event`, as the method for its `op` would.
@@ -111,7 +120,7 @@ class Front:
             raise EventError(f"{shown(event)} is not an Event; write Event('add', u, v)")
         op = read_op(event.op)
         weight = implied_weight(op, event.weight)
-        self._feeder.submit(op, event.source, event.target, weight, event.time)
+        self._submit(op, event.source, event.target, weight, event.time)
 
     def advance(self, time: Time) -> None:
         """Move the clock forward to `time`, at the cost of what expires. It never moves back.
@@ -122,7 +131,36 @@ class Front:
         >>> monitor.quality().edges
         0
         """
-        self._feeder.advance(time)
+        holder = self._take_turn()
+        try:
+            self._feeder.advance(time)
+        finally:
+            self._holder = holder
+
+    def report(self) -> Report:
+        """Give new clusters their ids, and return the measures and the changes since last time.
+
+        No other read changes anything. The cost is in proportion to what has changed.
+
+        >>> monitor = Monitor()
+        >>> monitor.add_edges_from([(1, 2), (2, 3), (3, 1)])
+        >>> [(change.kind, change.after) for change in monitor.report().changes]
+        [('born', (0,))]
+        >>> monitor.add_edge(3, 4)
+        >>> monitor.report().changes[0].moves
+        (Move(vertex=4, before=None, after=0),)
+        """
+        holder = self._take_turn()
+        try:
+            time, draft = self.time, self._observer.draft
+            self._pipeline.unfinished += 1
+            report: Report = self._observer.report(time, self._feeder.clock, self._feeder.events)
+            # Compiled code hears no Ctrl-C, so a report is either taken back or handed over.
+            draft.clear()
+            self._pipeline.unfinished -= 1
+        finally:
+            self._holder = holder
+        return report
 
     @property
     def coverage(self) -> float | None:
@@ -133,7 +171,7 @@ class Front:
         >>> monitor.coverage
         0.75
         """
-        self._pipeline.settle()
+        self._settle()
         return self._pipeline.tallies.coverage(True) if self._pipeline.vertices.numbers else None
 
     @property
@@ -147,7 +185,7 @@ class Front:
         >>> monitor.modularity
         0.5
         """
-        self._pipeline.settle()
+        self._settle()
         return self._pipeline.tallies.modularity(True) if self._pipeline.vertices.numbers else None
 
     @property
@@ -161,7 +199,7 @@ class Front:
         >>> monitor.performance
         0.5
         """
-        self._pipeline.settle()
+        self._settle()
         clustered = self._pipeline.roster.clustered
         return self._pipeline.tallies.performance(False, clustered) if clustered > 1 else None
 
@@ -174,6 +212,7 @@ class Front:
         >>> print(monitor.time)
         2030-01-31 00:00:00+00:00
         """
+        self._wait()
         clock = self._feeder.clock
         return shown_time(clock, dated=self._feeder.dated) if clock > -inf else None
 
@@ -186,6 +225,7 @@ class Front:
         >>> monitor.events
         2
         """
+        self._wait()
         return self._feeder.events
 
     @property
@@ -197,6 +237,7 @@ class Front:
         >>> monitor.late
         1
         """
+        self._wait()
         return self._feeder.late
 
     @property
@@ -212,4 +253,58 @@ class Front:
         >>> monitor.skipped
         Counter({'self_loop': 1, 'absent': 1})
         """
+        self._wait()
         return Counter(self._feeder.skipped)
+
+    def _in_turn(self, action: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        holder = self._take_turn()
+        try:
+            return action(*arguments, **keywords)
+        finally:
+            self._holder = holder
+
+    def _adopt(self, other: Front) -> None:
+        """Become another monitor in one step."""
+        self._feeder, self._observer = other._feeder, other._observer
+        self._pipeline = other._pipeline
+
+    def _mend(self) -> None:
+        raise NotImplementedError
+
+    def _submit(self, op: int, u: Hashable, v: Hashable, weight: object, time: object) -> None:
+        holder = self._take_turn()
+        try:
+            self._feeder.submit(op, u, v, weight, time)
+        finally:
+            self._holder = holder
+
+    def _settle(self) -> None:
+        holder = self._take_turn()
+        try:
+            self._pipeline.settle()
+        finally:
+            self._holder = holder
+
+    def _wait(self) -> None:
+        self._holder = self._take_turn()
+
+    def _take_turn(self) -> int:
+        """Return who is to have the turn afterwards: nobody, unless this call is within another."""
+        thread = records.thread_id()
+        if self._holder == thread:
+            if self._pipeline.unfinished:
+                raise BusyError(
+                    "the monitor is in the middle of a change; call it afterwards, not from a "
+                    "signal handler or from a method of a vertex id"
+                )
+            return thread
+        while self._holder:
+            sleep(_SECONDS_BETWEEN_TRIES)
+        self._holder = thread
+        if self._pipeline.unfinished:
+            try:
+                self._mend()
+            except BaseException:
+                self._holder = 0
+                raise
+        return 0

@@ -19,6 +19,7 @@ cdef class Inspector:
     cpdef long long first_entry(self, int cluster)
     @cython.locals(vertex=cython.int)
     cpdef object describe(self, int cluster, lasting_id)
+    cpdef tuple figures(self, int cluster)
     cpdef object density(self, int cluster)
     @cython.locals(links=cython.int)
     cpdef int links_inside(self, key) except -1

@@ -6,6 +6,7 @@ Clusters go by the engine's own numbers here, which mean nothing once the next e
 from __future__ import annotations
 
 from collections.abc import Hashable
+from math import fsum
 from typing import Any
 
 from streameval._base.values import shown
@@ -23,6 +24,14 @@ class Inspector:
         self._vertices = self._pipeline.vertices
         self._graph = self._pipeline.graph
         self._roster = self._pipeline.roster
+
+    def begin(self) -> None:
+        """Note the start of a change to what follows from the graph, in case it never ends."""
+        self._pipeline.unfinished += 1
+
+    def end(self) -> None:
+        """Note the end of that change."""
+        self._pipeline.unfinished -= 1
 
     def version(self) -> int:
         """Return a number that changes whenever the graph or a label does."""
@@ -138,6 +147,32 @@ class Inspector:
             clusters.append(self._pipeline.tallies.changed.pop())
         return clusters
 
+    def take_altered(self) -> set[int]:
+        """Return the clusters whose `figures` may have changed since the last call."""
+        self._pipeline.settle()
+        return self._pipeline.tallies.take_altered()
+
+    def unit(self) -> float:
+        """Return what `figures` gives for a volume of 1. It grows as weights fade."""
+        return self._pipeline.tallies.unit()
+
+    def figures(self, cluster: int) -> tuple[int, float, float | None, float]:
+        """Return a cluster's size, its volume times the `unit`, its density and its conductance."""
+        size, tallies = self._roster.size[cluster], self._pipeline.tallies
+        conductance = 1.0 if size == len(self._vertices.numbers) else tallies.conductance(cluster)
+        return size, tallies.volume(cluster), self.density(cluster), conductance
+
+    def weight_inside(self, key: Hashable) -> float:
+        """Return the weight between a vertex and the other members of its cluster."""
+        graph = self._graph
+        vertex = self._number(key)
+        cluster, start = graph.vertex[vertex].cluster, graph.vertex[vertex].start
+        weights = []
+        for slot in range(start, start + graph.vertex[vertex].degree if cluster >= 0 else start):
+            if graph.vertex[graph.slot[slot].neighbor].cluster == cluster:
+                weights.append(graph.weights.value[graph.slot[slot].half >> 1])
+        return fsum(weights) / graph.unit
+
     def size(self, cluster: int) -> int:
         """Return the number of members of a cluster."""
         return self._roster.size[cluster]
@@ -184,16 +219,16 @@ class Inspector:
         graph = self._graph
         members = self._roster.members(cluster)
         cores = [vertex for vertex in members if graph.vertex[vertex].component >= 0]
-        is_whole_graph = len(members) == len(self._vertices.numbers)
+        size, volume, density, conductance = self.figures(cluster)
         return Cluster(
             id=lasting_id,
             members=frozenset(self._in_entry_order(members)),
             cores=frozenset(self._in_entry_order(cores)),
             shared=frozenset(self._in_entry_order(self._shared_by(cores))),
-            size=len(members),
-            volume=self._pipeline.tallies.volume(cluster),
-            density=self.density(cluster),
-            conductance=1.0 if is_whole_graph else self._pipeline.tallies.conductance(cluster),
+            size=size,
+            volume=volume / self.unit(),
+            density=density,
+            conductance=conductance,
             label=self._pipeline.cores.name(cluster),
         )
 

@@ -26,11 +26,13 @@ cdef class Pipeline:
     cdef Membership membership
     cdef Roster roster
     cdef Tallies tallies
+    cdef public int unfinished
     cdef long long version, _settled_version
     cdef Py_ssize_t _edge_capacity
 
     cdef int enter(self, key) except -1
     cdef void assign(self, key, label)
+    cdef void regroup(self, key, group)
     cdef void release(self, int vertex)
     cdef int find(self, source, target) except -2
     cdef int connect(self, source, target) except -1

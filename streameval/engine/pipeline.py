@@ -29,7 +29,12 @@ _FIRST_CAPACITY = 8
 
 
 class Pipeline:
-    """A graph with its clusters and measures under one rule."""
+    """A graph with its clusters and measures under one rule.
+
+    Attributes:
+        unfinished: The changes that have begun and not ended. An exception leaves it above 0, and
+            then only the weights and the vertices can be trusted.
+    """
 
     def __init__(
         self,
@@ -48,7 +53,7 @@ class Pipeline:
         self._choose_stages(rule, ageing)
         attach = getattr(rule, "attach", False)
         self.membership = Membership(self.graph, self.cores, self.roster, self.tallies, attach)
-        self.version = 0
+        self.unfinished = self.version = 0
         self._settled_version = 0
         self._edge_capacity = 0
         if truth is not None:
@@ -68,8 +73,16 @@ class Pipeline:
 
     def assign(self, key: Hashable, label: Hashable) -> None:
         """Change or, with None, remove the label of a vertex under the rule `Given`."""
+        self.unfinished += 1
         self.cores.assign(key, label)
         self.version += 1
+        self.unfinished -= 1
+
+    def regroup(self, key: Hashable, group: Hashable) -> None:
+        """Change or, with None, remove the true group of a vertex."""
+        self.unfinished += 1
+        self.roster.regroup(key, group)
+        self.unfinished -= 1
 
     def release(self, vertex: int) -> None:
         """Delete a vertex if it has no edge and is not pinned."""
@@ -117,11 +130,13 @@ class Pipeline:
     def settle(self) -> None:
         """Bring clusters and measures up to date."""
         if self._settled_version != self.version:
+            self.unfinished += 1
             self.closeness.settle()
             self.cores.settle()
             self.membership.settle()
             self.tallies.settle()
             self._settled_version = self.version
+            self.unfinished -= 1
 
     def _find(self, u: int, v: int) -> int:
         self.graph.prefetch(u, v)

@@ -17,6 +17,7 @@ from streameval.errors import EventError
 from streameval.events import Op
 from streameval.io.output.lines import json_line
 from streameval.results import Report
+from streameval.stream.loop import check_projectable
 from streameval.stream.router import Router
 from streameval.stream.schedule import Schedule
 
@@ -44,12 +45,13 @@ class MonitorFunction(KeyedProcessFunction):  # type: ignore[misc]
         roles: list[str],
         dated: bool,
         skip: bool,
+        projects: bool,
         pack_ms: int | None,
         cached_keys: int,
     ) -> None:
         self._template = template
         self._roles = roles
-        self._dated, self._skip = dated, skip
+        self._dated, self._skip, self._projects = dated, skip, projects
         self._pack_ms = pack_ms  # given only if silent keys' clocks are to move
         self._cached_keys = cached_keys
 
@@ -138,7 +140,7 @@ class MonitorFunction(KeyedProcessFunction):  # type: ignore[misc]
         for end in ("source", "target"):
             if not all(columns[end]):
                 columns[end] = [cell or None for cell in columns[end]]
-        return checked_batch(
+        batch = checked_batch(
             columns["source"],
             columns["target"],
             weight=_numbers(columns["weight"]) if "weight" in columns else None,
@@ -146,9 +148,12 @@ class MonitorFunction(KeyedProcessFunction):  # type: ignore[misc]
             op=columns.get("op"),
             place=lambda row: f"the event {cells[row * width :][:width]} of the key {key!r}",
         )
+        if self._projects:
+            check_projectable(batch)
+        return batch
 
     def _times(self, cells: list[str]) -> Array:
-        return np.array(cells, "datetime64[us]" if self._dated else np.float64)
+        return np.array(cells, "datetime64[us]") if self._dated else _numbers(cells)
 
     def _one_or_bad(self, key: str, event: list[str], *, is_new: bool) -> Batch:
         try:
@@ -157,7 +162,8 @@ class MonitorFunction(KeyedProcessFunction):  # type: ignore[misc]
             if is_new:
                 self._bad_rows.inc()
                 logging.getLogger("streameval").warning("skipping %s", error)
-            return checked_batch([key], [key], time=self._times(event[:1]), op=Op.BAD_ROW)
+            time = self._times(event[:1]) if event[0] else None
+            return checked_batch([key], [key], time=time, op=Op.BAD_ROW)
 
 
 def _numbers(cells: list[str]) -> Array:

@@ -48,6 +48,7 @@ def reports(
     advance_silent_keys: bool = False,
     bad_rows: Literal["fail", "skip"] = "fail",
     cached_keys: int = 10_000,
+    uid: str | None = None,
 ) -> Any:
     """Return a `DataStream` of JSON reports, equal to those of `streameval run --key`.
 
@@ -70,6 +71,8 @@ def reports(
         advance_silent_keys: Whether the watermark moves the clocks of keys that have no events.
         bad_rows: Whether an invalid event fails the job, or is logged, counted and skipped.
         cached_keys: How many keys each task keeps unpacked in memory.
+        uid: A lasting name for the operator's state, so that savepoints outlive changes to the job.
+            Give one to a new job. An old savepoint knows only the id that Flink made up.
     """
     if (
         not isinstance(operator, KeyedOperator)
@@ -109,11 +112,13 @@ def reports(
         roles=list(columns),
         dated=dated,
         skip=bad_rows == "skip",
+        projects=router_of(operator).schedule.project is not None,
         pack_ms=_milliseconds(seconds) if advance_silent_keys else None,
         cached_keys=count_setting("cached_keys", cached_keys, least=1),
     )
     keyed = packs.key_by(lambda row: row[0], key_type=Types.STRING())
-    return keyed.process(function, output_type=Types.STRING()).name("streameval")
+    stream = keyed.process(function, output_type=Types.STRING()).name("streameval")
+    return stream if uid is None else stream.uid(uid)
 
 
 def _column_types(table: Any, *names: str) -> dict[str, str]:
@@ -152,6 +157,8 @@ def _with_watermark(
         if dated
         else f"TO_TIMESTAMP_LTZ(CAST(FLOOR(CAST({_name(time)} AS DOUBLE) * 1e3) AS BIGINT), 3)"
     )
+    # A null would fail the job here. As the oldest of times, it goes on to be judged with the rest.
+    stamp = f"COALESCE({stamp}, TO_TIMESTAMP_LTZ(0, 3))"
     # One millisecond more, so that events of the same time are still awaited.
     delay = _interval(read_duration("lateness", lateness, zero=True) + 0.001)
     schema = (

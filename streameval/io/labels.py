@@ -18,7 +18,7 @@ from streameval.io.cells.profile import Profile
 from streameval.io.decoding.doubts import plain_form
 from streameval.io.formats.opening import open_table
 from streameval.io.formats.table import Table
-from streameval.io.output.lines import MEMBERS_HEADER
+from streameval.io.output.lines import MEMBERS_HEADER, unguarded
 from streameval.io.reading import Reading
 
 _NEARLY_ALL = 0.8
@@ -125,12 +125,11 @@ def _entries(table: Table, places: Iterable[int]) -> Iterator[tuple[str, list[st
     """Yield each vertex once, with its other cells. The first of the places has the vertex."""
     seen: dict[str, tuple[list[str], int]] = {}
     is_ours = (table.header or [])[:3] == MEMBERS_HEADER
-    guard = "'" if is_ours else ""  # what we put before a formula
     for rows in table.read():
         columns = [texts(rows.column(place)) for place in places]
         overfull = set(rows.overfull)
         for index, (number, *row) in enumerate(zip(rows.numbers.tolist(), *columns, strict=True)):
-            vertex, *cells = (cell.strip().removeprefix(guard) for cell in row)
+            vertex, *cells = (unguarded(cell.strip()) if is_ours else cell.strip() for cell in row)
             earlier, earlier_number = seen.get(vertex, (cells, number))
             if index in rows.faults:
                 raise InputError(f"{table.place(number)}: {rows.faults[index].message}")

@@ -33,6 +33,7 @@ class Reading:
         "ROLES",
     )
     key: str | None = None
+    has_items: bool = False  # whether the targets are items, to be projected
     delimiter: str | None = described("The character between cells.", "C")
     header: bool | None = described("Whether a row names the columns.")
     decimal: Literal[".", ","] | None = described("The decimal mark.", ".|,")

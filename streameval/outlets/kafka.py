@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
+from collections import deque
 from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
-from streameval.errors import InputError
-from streameval.io.output.lines import json_line
+from streameval.errors import InputError, PassingError, warn
 from streameval.io.sources.kafka_client import Client, kafka
 from streameval.monitor import Monitor
 from streameval.outlets.outlet import Outlet
@@ -25,31 +26,19 @@ class KafkaOutlet(Outlet):
 
     def __init__(self, url: str, config: Path | None) -> None:
         self._client = Client(url, config)
-        self._producer = self._client.connect(kafka.Producer, {}, {"enable.idempotence": True})
+        patient = {"message.timeout.ms": 0}
+        self._producer = self._client.connect(kafka.Producer, patient, {"enable.idempotence": True})
         self._failure: Any = None
+        self._too_large: deque[tuple[Report, int]] = deque()
 
     def send(self, report: Report, monitor: Monitor, number: int) -> None:  # noqa: ARG002
         """Queue a report. One key's reports share a partition, and so stay in order."""
-        message = {
-            "value": json_line(report).rstrip().encode(),
-            "key": str("report" if report.key is None else report.key).encode(errors="replace"),
-            "headers": {"report": str(number)},
-        }
-        while True:
-            try:
-                self._producer.produce(self._client.topic, on_delivery=self._delivered, **message)
-            except BufferError:
-                self._producer.poll(_POLL_SECONDS)
-                self._check()
-                continue
-            except kafka.KafkaException as error:
-                self._failure = error.args[0]
-            self._producer.poll(0)
-            return self._check()
+        self._produce(report, number, abridged=False)
+        self._check()
 
     def settle(self) -> None:
         """Wait until the brokers have acknowledged every report."""
-        while self._producer.flush(_POLL_SECONDS):
+        while self._producer.flush(_POLL_SECONDS) or self._too_large:
             self._check()
         self._check()
 
@@ -57,13 +46,46 @@ class KafkaOutlet(Outlet):
         """Wait for the last reports."""
         self.settle()
 
-    def _delivered(self, error: Any, _: Any) -> None:
-        self._failure = self._failure or error
+    def _produce(self, report: Report, number: int, *, abridged: bool) -> None:
+        def delivered(error: Any, _: Any) -> None:
+            if error and error.code() == kafka.KafkaError.MSG_SIZE_TOO_LARGE and not abridged:
+                self._too_large.append((report, number))
+            else:
+                self._failure = self._failure or error
+
+        fields = report.to_dict()
+        if abridged:
+            fields = {name: [] if isinstance(one, list) else one for name, one in fields.items()}
+            fields["abridged"] = True
+        message = {
+            "value": json.dumps(fields, default=str).encode(),
+            "key": str("report" if report.key is None else report.key).encode(errors="replace"),
+            "headers": {"report": str(number)},
+        }
+        while True:
+            try:
+                self._producer.produce(self._client.topic, on_delivery=delivered, **message)
+            except BufferError:
+                self._producer.poll(_POLL_SECONDS)
+                self._client.check()
+                continue
+            except kafka.KafkaException as error:
+                delivered(error.args[0], None)
+            self._producer.poll(0)
+            return
 
     def _check(self) -> None:
+        while self._too_large:
+            report, number = self._too_large.popleft()
+            warn(
+                f"report {number} is too large for {self._client.url}, and goes without its "
+                "changes, alerts and violations; to send it whole, raise message.max.bytes"
+            )
+            self._produce(report, number, abridged=True)
         self._client.check()
         if self._failure:
-            raise InputError(
+            has_timed_out = self._failure.code() == kafka.KafkaError._MSG_TIMED_OUT
+            raise (PassingError if has_timed_out else InputError)(
                 f"{self._client.url} did not take a report: {self._client.words(self._failure)}; "
                 "mend that, and go on with --resume"
             )

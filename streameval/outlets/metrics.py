@@ -40,20 +40,23 @@ class Metrics:
         }
         self._gauges["time"] = self._gauge("clock_timestamp_seconds", "The monitor's clock.")
         self._gauges["violations"] = self._gauge("violations", "Constraints that do not hold.")
-        self._firing = self._gauge("alert_firing", "1 while an alert is firing.", "rule")
+        self._firing = self._gauge(
+            "alert_firing", "1 while a rule fires, or for how many clusters.", "rule"
+        )
         self._events = self._counter("events", "Rows consumed.")
         self._late = self._counter("late_events", "Events that were older than the clock.")
         self._skipped = self._counter("skipped_events", "Events without effect.", "cause")
         self._reports = self._counter("reports", "Reports made by this process.")
         self._changes = self._counter("changes", "Changes announced by this process.", "kind")
         self._counted: dict[tuple[Hashable, ...], int] = {}
+        self._labelled: dict[str, set[tuple[Any, ...]]] = {}
 
     def count(self, report: Report) -> None:
         """Count a new report and its changes."""
         key = _label(report.key)
-        self._reports.labels(key).inc()
+        self._of(self._reports, key).inc()
         for kind in CHANGE_KINDS:
-            self._changes.labels(key, kind).inc(sum(one.kind == kind for one in report.changes))
+            self._of(self._changes, key, kind).inc(sum(one.kind == kind for one in report.changes))
 
     def update(self, report: Mapping[str, Any], monitor: Monitor) -> None:
         """Show a report's fields. A measure that is undefined has no sample."""
@@ -68,14 +71,28 @@ class Metrics:
             if value is None:
                 self._gauges[field].remove(key)
         for rule in observer_of(monitor).alerts:
-            self._firing.labels(key, rule.text).set(rule.firing)
+            self._of(self._firing, key, rule.text).set(rule.firing)
         self._raise_to(report["events"], self._events, key)
         self._raise_to(monitor.late, self._late, key)
         for cause, count in monitor.skipped.items():
             self._raise_to(count, self._skipped, key, cause)
 
+    def forget(self, key: Hashable) -> None:
+        """Drop the samples of a key."""
+        label = _label(key)
+        for metric, *labels in self._labelled.pop(label, ()):
+            metric.remove(label, *labels)
+            self._counted.pop((metric, label, *labels), None)
+        for gauge in self._gauges.values():
+            gauge.labels(label)  # older clients refuse to remove what is not there
+            gauge.remove(label)
+
+    def _of(self, metric: Any, key: str, *labels: str) -> Any:
+        self._labelled.setdefault(key, set()).add((metric, *labels))
+        return metric.labels(key, *labels)
+
     def _raise_to(self, total: int, counter: Counter, *labels: str) -> None:
-        counter.labels(*labels).inc(total - self._counted.get((counter, *labels), 0))
+        self._of(counter, *labels).inc(total - self._counted.get((counter, *labels), 0))
         self._counted[counter, *labels] = total
 
     def _gauge(self, name: str, text: str, *labels: str) -> Gauge:

@@ -9,7 +9,8 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from streameval._base import storage
-from streameval.errors import InputError, SettingError
+from streameval._base.values import counted
+from streameval.errors import InputError, SettingError, warn
 from streameval.io.output.lines import json_line
 from streameval.monitor import Monitor
 from streameval.outlets.outlet import Outlet
@@ -127,5 +128,12 @@ class Recorder(Outlet):
 
     def _cut_off(self) -> None:
         self._is_retracing = False
+        self._open().seek(self._length)
+        if replaced := sum(line.endswith(b"\n") for line in self._open()):
+            warn(
+                f"{self._folder.reports} had {counted(replaced, 'report')} after its checkpoint "
+                "that did not come again, and gave way to new ones; unless reports go by the wall "
+                "clock, the source has changed or lost rows"
+            )
         self._open().seek(self._length)
         self._open().truncate()

@@ -48,17 +48,23 @@ class Server(Outlet):
                 f"serve cannot listen on {address} ({error}); choose another"
             ) from None
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._http.server_port}/"
+        threading.Thread(target=self._http.serve_forever, args=[5], daemon=True).start()
 
     def start(self, saved: Any, monitors: Mapping[Hashable, Monitor]) -> None:
-        """Begin to answer, at first with the reports that were the latest at the checkpoint."""
+        """Begin with the reports that were the latest at the checkpoint."""
         for report in saved or ():
-            self._keep(report, monitors[report.get("key")])
-        threading.Thread(target=self._http.serve_forever, args=[5], daemon=True).start()
+            if report.get("key") in monitors:
+                self._keep(report, monitors[report.get("key")])
 
     def send(self, report: Report, monitor: Monitor, number: int) -> None:  # noqa: ARG002
         """Take a new report."""
         self._keep(report.to_dict(), monitor)
         self._metrics.count(report)
+
+    def forget(self, key: Hashable) -> None:
+        """Drop a key's report and metrics."""
+        self._latest.pop(key, None)
+        self._metrics.forget(key)
 
     def settle(self) -> Any:
         """Return each key's latest report, and lastly the latest of all."""
@@ -69,6 +75,8 @@ class Server(Outlet):
         self._latest[report.get("key")] = self._latest[None] = report
 
     def _answer(self, path: str, query: dict[str, list[str]]) -> _Answer:
+        if path == "/healthz":
+            return HTTPStatus.OK, _TEXT, b"ok\n"
         if path == "/metrics":
             return HTTPStatus.OK, CONTENT_TYPE_LATEST, generate_latest(self._metrics.registry)
         if path == "/latest":
@@ -118,7 +126,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Cache-Control", "no-store")
         self.send_header("X-Content-Type-Options", "nosniff")
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(body if self.command == "GET" else b"")
+
+    do_HEAD = do_GET  # noqa: N815
 
     def log_message(self, *_: Any) -> None:
         """Standard error is for the run."""

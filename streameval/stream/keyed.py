@@ -13,7 +13,7 @@ from streameval.errors import NotFoundError
 from streameval.events import Event
 from streameval.monitor import Monitor
 from streameval.results import Report
-from streameval.stream.router import Router
+from streameval.stream.router import OnReport, Router
 from streameval.stream.schedule import Schedule
 
 
@@ -28,6 +28,10 @@ class KeyedOperator:
         every: Report at each multiple of this duration.
         every_events: Report after each so many events of a key.
         lateness: How long to hold a key's events back, so that older ones can overtake them.
+        project: Take each event as a source acting on an item, and link the sources that act on
+            one item within this duration, or at `"all"` times.
+        max_partners: With `project`, the most links that one event makes; 200 by default.
+        on_report: See `on_report`.
 
     >>> operator = KeyedOperator(Monitor(window=60), every=10)
     >>> operator.process("school", Event("add", "ann", "bo", time=5))
@@ -43,9 +47,32 @@ class KeyedOperator:
         every: Duration | None = None,
         every_events: int | None = None,
         lateness: Duration = 0,
+        project: Duration | None = None,
+        max_partners: int | None = None,
+        on_report: OnReport | None = None,
     ) -> None:
         """Check the settings and start without keys."""
-        self._router = Router(monitor, Schedule.of(every, every_events, lateness))
+        schedule = Schedule.of(every, every_events, lateness, project, max_partners)
+        self._router = Router(monitor, schedule)
+        self.on_report = on_report
+
+    @property
+    def on_report(self) -> OnReport | None:
+        """A function that is shown each report with its key's monitor, which stands at that report.
+
+        It is no part of a snapshot, so set it again after `from_bytes`.
+
+        >>> operator = KeyedOperator(every_events=1)
+        >>> operator.on_report = lambda report, monitor: print(monitor.neighbors(1))
+        >>> _ = operator.process_batch("school", [1, 1], [2, 3])
+        [2]
+        [2, 3]
+        """
+        return self._router.on_report
+
+    @on_report.setter
+    def on_report(self, function: OnReport | None) -> None:
+        self._router.on_report = function
 
     def process(self, key: Hashable, event: Event) -> list[Report]:
         """Take one event of a key.
@@ -73,7 +100,7 @@ class KeyedOperator:
         """
         batch = checked_batch(sources, targets, weight=weight, time=time, op=op)
         key = vertex_id(key)
-        self._router.check_gaps(batch, key)
+        self._router.check(batch, key)
         return list(self._router.feed(batch, key))
 
     def advance(self, watermark: Time, key: Hashable = None) -> list[Report]:
@@ -114,9 +141,7 @@ class KeyedOperator:
         >>> len(operator.drop("school")), operator.keys()
         (1, [])
         """
-        reports = list(self._router.finish([self._known(key)]))
-        del self._router.loops[key]
-        return reports
+        return list(self._router.drop(self._known(key)))
 
     def drop_idle(self, before: Time) -> list[Report]:
         """Drop each key that has had no event since a time, at the cost of a look at every key.

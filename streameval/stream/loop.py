@@ -12,15 +12,18 @@ import numpy as np
 
 from streameval._base.batches import Batch, Row
 from streameval._base.times import MIXED_TIMES, printed_time
+from streameval.engine.feeder import Feeder
+from streameval.engine.projection import Projection
 from streameval.engine.tape import Tape
 from streameval.errors import EventError, InputError
-from streameval.events import Op
+from streameval.events import ONLY_ADDS, Op
 from streameval.io.sources.source import Source
-from streameval.monitor import Monitor, feeder_of, observer_of, recipe_of, restored, state_of
+from streameval.monitor import Monitor, fed, feeder_of, observer_of, recipe_of, restored, state_of
 from streameval.results import Report
-from streameval.stream.schedule import Schedule, Ticks
+from streameval.stream.schedule import MOST_REPORTS_IN_A_GAP, Schedule, Ticks
+from streameval.stream.strays import Strays, Waiting
 
-_MOST_REPORTS_IN_A_GAP = 100_000
+_NO_STRAYS = Strays()
 
 
 class _GapError(EventError, InputError):
@@ -36,23 +39,26 @@ class Loop:
     Attributes:
         ticks: The times of the reports to come, if they go by time.
         greatest: The greatest time of any event, held ones included.
-        first_late: Where the first late event was, and by how much it was late.
+        first_late: The words for the first late event.
     """
 
-    def __init__(self, monitor: Monitor, schedule: Schedule) -> None:
+    def __init__(self, monitor: Monitor, schedule: Schedule, strays: Strays = _NO_STRAYS) -> None:
         self.monitor = monitor
-        self._feeder, self._inspector = feeder_of(monitor), observer_of(monitor).inspector
         self.greatest = self._feeder.clock
-        self.first_late: tuple[str, float] | None = None
-        self._lateness = schedule.lateness
+        self.first_late: str | None = None
+        self._lateness, self._widest_gap = schedule.lateness, schedule.widest_gap
         self.ticks = Ticks(schedule.every) if schedule.every else None
-        self._widest_gap = _MOST_REPORTS_IN_A_GAP * (schedule.every or math.inf)
+        within, most = schedule.project, schedule.max_partners or 0
+        self.projection = None if within is None else Projection(within, most)
         self._every_events = schedule.every_events or sys.maxsize // 2
         self._next_count = monitor.events + self._every_events
         self._reported = self._mark()
         self._held: list[tuple[float, bool, int, Row]] = []  # a heap: see `_hold`
         self._arrivals = 0
         self._latest: tuple[Tape, int] | Row | None = None
+        self._strays = strays
+        self._doubted: Waiting = []
+        self._last_leap: str | None = None
 
     def run(self, batches: Iterable[Batch]) -> Iterator[Report]:
         """Take a whole source."""
@@ -60,22 +66,23 @@ class Loop:
             yield from self.feed(Tape(batch), 0, len(batch))
         yield from self.finish()
 
-    def check_gaps(self, batch: Batch) -> None:
-        """Refuse a batch at which `feed` would stop half way, for a gap in its times."""
+    def check(self, batch: Batch) -> None:
+        """Refuse a batch at which `feed` would stop half way."""
+        if self.projection:
+            check_projectable(batch)
         reached = np.fmax.accumulate(np.append(self._reached(), batch.times))
         for row in np.flatnonzero(np.diff(reached) > self._widest_gap).tolist():
             raise _gap(batch.where(row), reached[row], reached[row + 1], dated=bool(batch.dated))
 
     def feed(self, tape: Tape, start: int, stop: int) -> Iterator[Report]:
         """Take some rows. The engine runs through them until one needs a decision."""
-        feeder = self._feeder
         while start < stop:
-            if not (self._lateness or tape.has_ends):
-                tick = self.ticks.next if self.ticks else math.inf
+            if not (self._lateness or tape.has_ends or self._doubted):
+                feeder = self._feeder
                 clock = feeder.clock
-                end = feeder.apply_until(
-                    tape, start, stop, tick, self._next_count, not self.first_late
-                )
+                until = min(self.ticks.next if self.ticks else math.inf, clock + self._strays.leap)
+                limits = until, self._next_count, not self.first_late, self.projection
+                end = fed(self.monitor, Feeder.apply_until, tape, start, stop, *limits)
                 if end > start:
                     if feeder.clock > clock:
                         self.greatest = feeder.clock
@@ -87,20 +94,13 @@ class Loop:
                 start += 1
 
     def push(self, row: Row) -> Iterator[Report]:
-        """Take one event, and hold it back for as long as the lateness asks."""
-        self._check_kind(row.dated, row.place)
-        self._check_gap(row.time, row.place)
-        self.greatest = max(self.greatest, row.time)  # which ignores NaN
-        if not (self._lateness or self._held) and math.isnan(row.end):
-            yield from self._apply(row)
-            return
-        self._hold(self.greatest if math.isnan(row.time) else row.time, row)
-        if row.end > row.time:
-            undoing = Op.REMOVE if row.op == Op.ADD else Op.REMOVE_NODE
-            self._hold(row.end, row._replace(op=int(undoing), time=row.end, counted=False))
-        watermark = self.greatest - self._lateness
-        yield from self._release(watermark)
-        yield from self._tick_before(watermark)
+        """Take one event."""
+        if self.projection and Op.ADD < row.op < Op.BAD_ROW:
+            raise EventError(f"{row.place}: {ONLY_ADDS}")
+        if not (self._strays.skips or self._doubted):
+            return self._take(row)
+        self._doubted.append((row, None))
+        return self._admit(final=False)
 
     def advance(self, time: float, dated: bool) -> Iterator[Report]:
         """Take the word that no more events will come up to a time, and move the clock there."""
@@ -108,10 +108,11 @@ class Loop:
         self._check_gap(time, "the watermark")
         yield from self._release(time)
         yield from self._tick_before(math.nextafter(time, math.inf))
-        self._feeder.advance_to(time, dated)
+        fed(self.monitor, Feeder.advance_to, time, dated)
 
     def finish(self) -> Iterator[Report]:
         """Apply what was held back, and make the final report unless it has just been made."""
+        yield from self._admit(final=True)
         yield from self._release(math.inf)
         yield from self.report_if_changed()
 
@@ -130,13 +131,21 @@ class Loop:
             "next_count": self._next_count,
             "reported": self._mark() == self._reported,
             "held": [(time, tuple(row)) for time, _, _, row in sorted(self._held)],
+            "doubted": [tuple(row) for row, _ in self._doubted],
+            "projection": self.projection and self.projection.state(),
         }
 
     @classmethod
-    def restored(cls, state: Mapping[str, Any], schedule: Schedule, into: Monitor | None) -> Loop:
+    def restored(
+        cls, state: Mapping[str, Any], schedule: Schedule, strays: Strays, into: Monitor | None
+    ) -> Loop:
         """Return the loop that had a state, with its monitor in a given one if there is any."""
-        loop = cls(restored(state["monitor"], into), schedule)
-        loop.greatest, loop.first_late = state["greatest"], state["first_late"]
+        loop = cls(restored(state["monitor"], into), schedule, strays)
+        loop.greatest, late = state["greatest"], state["first_late"]
+        loop.first_late = late if isinstance(late, str | None) else _late(*late)  # of format 1
+        loop._doubted = [(Row(*row).checked(), None) for row in state.get("doubted", ())]
+        if loop.projection:
+            loop.projection.restore(state["projection"])
         loop._next_count = state["next_count"]
         if loop.ticks and state["next_tick"] is not None:
             loop.ticks.move_to(state["next_tick"])
@@ -145,11 +154,40 @@ class Loop:
             loop._hold(time, Row(*row).checked())
         return loop
 
+    @property
+    def _feeder(self) -> Feeder:
+        """For reading. A monitor that has been mended has a new one."""
+        return feeder_of(self.monitor)
+
+    def _admit(self, *, final: bool) -> Iterator[Report]:
+        while taken := self._strays.take(
+            self._doubted, max(self.greatest, self._feeder.clock), final=final
+        ):
+            yield from self._take(taken[0])
+
+    def _take(self, row: Row) -> Iterator[Report]:
+        """Hold an event back for as long as the lateness asks."""
+        self._check_kind(row.dated, row.place)
+        self._check_gap(row.time, row.place)
+        if row.time - self.greatest > self._strays.leap:
+            self._last_leap = row.place
+        self.greatest = max(self.greatest, row.time)  # which ignores NaN
+        if not (self._lateness or self._held) and math.isnan(row.end):
+            yield from self._apply(row)
+            return
+        self._hold(self.greatest if math.isnan(row.time) else row.time, row)
+        if row.end > row.time:
+            undoing = Op.REMOVE if row.op == Op.ADD else Op.REMOVE_NODE
+            self._hold(row.end, row._replace(op=int(undoing), time=row.end, counted=False))
+        watermark = self.greatest - self._lateness
+        yield from self._release(watermark)
+        yield from self._tick_before(watermark)
+
     def _check_kind(self, dated: bool | None, place: str) -> None:
-        if dated is not None:
-            if dated != self._feeder.dated and max(self.greatest, self._feeder.clock) > -math.inf:
+        if dated is not None and dated != self._feeder.dated:
+            if max(self.greatest, self._feeder.clock) > -math.inf:
                 raise EventError(f"{place}: {MIXED_TIMES}")
-            self._feeder.advance_to(-math.inf, dated)
+            fed(self.monitor, Feeder.advance_to, -math.inf, dated)
 
     def _hold(self, time: float, row: Row) -> None:
         """Rows go by time; at one time the ends of intervals go first, and all else by arrival."""
@@ -167,12 +205,14 @@ class Loop:
     def _apply(self, row: Row) -> Iterator[Report]:
         feeder = self._feeder
         if row.time < feeder.clock:
-            self.first_late = self.first_late or (row.place, feeder.clock - row.time)
+            delay = feeder.clock - row.time
+            leap = self._last_leap if delay > self._strays.leap else None
+            self.first_late = self.first_late or _late(row.place, delay, leap)
         elif self.ticks and not math.isnan(row.time):
             if self.ticks.index is None:
                 self.ticks.start(row.time)
             yield from self._tick_before(row.time)
-        feeder.apply_row(row)
+        fed(self.monitor, Feeder.apply_row, row, self.projection)
         self._latest = row
         if feeder.events == self._next_count:
             self._next_count += self._every_events
@@ -183,7 +223,7 @@ class Loop:
         if ticks is None or ticks.index is None:
             return
         while ticks.next < time:
-            self._feeder.advance_to(ticks.take(), self._feeder.dated)
+            fed(self.monitor, Feeder.advance_to, ticks.take(), self._feeder.dated)
             yield self._report()
 
     def _reached(self) -> float:
@@ -200,7 +240,7 @@ class Loop:
             raise _gap(place, self._reached(), time, dated=self._feeder.dated, since=latest)
 
     def _mark(self) -> tuple[int, int]:
-        return self.monitor.events, self._inspector.version()
+        return self.monitor.events, observer_of(self.monitor).inspector.version()
 
     def _report(self) -> Report:
         self._reported = self._mark()
@@ -215,6 +255,11 @@ def check_times(source: Source, monitor: Monitor, schedule: Schedule) -> None:
             f"{source.name} has intervals, which end by themselves; drop the window or the "
             "half-life, or leave the end out with --columns"
         )
+    if source.has_ends and schedule.project is not None:
+        raise InputError(
+            f"{source.name} has intervals, which cannot be projected; "
+            "leave the end out with --columns"
+        )
     if source.timed:
         return
     way_out = "name the column of times in --columns"
@@ -222,10 +267,26 @@ def check_times(source: Source, monitor: Monitor, schedule: Schedule) -> None:
         raise InputError(
             f"{source.name} has no times for --every; {way_out}, or use --every-events"
         )
-    if any(rule.duration for rule in observer_of(monitor).alerts):
+    if schedule.project not in (None, math.inf):
+        raise InputError(f"{source.name} has no times for --project; {way_out}, or project all")
+    if any(rule.wording.duration for rule in observer_of(monitor).alerts):
         raise InputError(f"{source.name} has no times for an alert's duration; {way_out}")
     if feeder_of(monitor).lacks_clock():
         raise InputError(f"{source.name} has no times for a window or a half-life; {way_out}")
+
+
+def check_projectable(batch: Batch) -> None:
+    """Refuse a batch that has an event other than an `add`."""
+    for row in np.flatnonzero((batch.ops > Op.ADD) & (batch.ops < Op.BAD_ROW))[:1].tolist():
+        raise EventError(f"{batch.where(row)}: {ONLY_ADDS}")
+
+
+def _late(place: str, delay: float, leap: str | None = None) -> str:
+    cause = f". The clock leapt at {leap}; if that time is stray, use --bad-rows skip"
+    return (
+        f"{place}: this event is {delay:g} older than the clock, so it applies as a late one; "
+        f"to wait for such events, raise --lateness{cause if leap else ''}"
+    )
 
 
 def _gap(
@@ -234,6 +295,6 @@ def _gap(
     start, end = (printed_time(float(time), dated=dated) for time in (before, after))
     return _GapError(
         f"{place}: the gap from the time {start}{f' ({since.place})' if since else ''} to {end} "
-        f"would make over {_MOST_REPORTS_IN_A_GAP:,} reports; correct a stray zero or a time in "
+        f"would make over {MOST_REPORTS_IN_A_GAP:,} reports; correct a stray zero or a time in "
         "another unit, or start afresh with a longer --every"
     )

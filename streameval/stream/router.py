@@ -3,25 +3,52 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import asdict, replace
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from streameval._base import storage
 from streameval._base.batches import Batch, Row
-from streameval._base.values import shown
+from streameval._base.settings import described
+from streameval._base.times import Duration, read_duration
+from streameval._base.values import count_setting, shown
 from streameval.engine.tape import Tape
-from streameval.errors import SettingError, warn
+from streameval.errors import InputError, SettingError, warn
 from streameval.io.sources.source import Extent
-from streameval.monitor import Monitor, restored, state_of
+from streameval.monitor import Monitor, recipe_of, restored, state_of
 from streameval.results import Report
 from streameval.stream.loop import Loop
 from streameval.stream.schedule import Schedule, Ticks
+from streameval.stream.strays import Strays, Waiting
+
+OnReport: TypeAlias = Callable[[Report, Monitor], object]
 
 _KIND = "keyed operator"
+_MANY_KEYS = (10_000, 100_000, 1_000_000)
+_LEAP_IN_HALF_LIVES, _LEAP_IN_REPORTS = 10, 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyLimits:
+    """The options that bound the memory of keys."""
+
+    max_keys: int | None = described("Beyond N keys at once, a new key's rows are bad.", "N")
+    drop_idle: str | Duration | None = described("Finish and forget a key after D of silence.", "D")
+
+    @property
+    def most(self) -> float:
+        """The number of keys."""
+        most = self.max_keys
+        return math.inf if most is None else count_setting("max_keys", most, least=1)
+
+    @property
+    def idle_time(self) -> float:
+        """The silence, in seconds."""
+        return math.inf if self.drop_idle is None else read_duration("drop_idle", self.drop_idle)
 
 
 class Router:
@@ -30,6 +57,8 @@ class Router:
     Attributes:
         template: Each key starts as a copy of it. A stream without keys has the key None, and
             uses the template itself.
+        on_report: Is shown each report, with its monitor.
+        on_drop: Is told of each key that is forgotten.
     """
 
     def __init__(self, template: Monitor | None, schedule: Schedule) -> None:
@@ -39,10 +68,20 @@ class Router:
             )
         self.template = template or Monitor()
         self.loops: dict[Hashable, Loop] = {}
+        self.on_report: OnReport | None = None
+        self.on_drop: Callable[[Hashable], None] = lambda _: None
+        self.strays = Strays()
         self._schedule = schedule
         self._template_state: dict[str, Any] | None = None
+        self._most_keys = self._idle_time = math.inf
+        self._bygone: Counter[str] = Counter()  # the `totals` that no loop has
+        self._warned = set[str]()
+        self._is_guarded = False
+        # Where one key's times bear on others, they are judged here and not in the loops.
         self._shared_ticks: Ticks | None = None
-        self._has_warned = False
+        self._heard: OrderedDict[Hashable, float] = OrderedDict()  # the least recent first
+        self._doubted: Waiting = []
+        self._greatest = -math.inf
 
     @property
     def schedule(self) -> Schedule:
@@ -53,6 +92,26 @@ class Router:
     def shares_clock(self) -> bool:
         """Whether any key's events move the clocks of all."""
         return self._shared_ticks is not None
+
+    def guard(
+        self, limits: KeyLimits, *, live: bool, skips: bool, keyed: bool, wall_clock: bool
+    ) -> None:
+        """Before any event or state, say what to do about too many keys and about stray times."""
+        schedule, recipe = self._schedule, recipe_of(self.template)
+        self._is_guarded, self._most_keys = True, limits.most
+        self._idle_time = limits.idle_time
+        if not keyed and limits != KeyLimits():
+            raise SettingError("max_keys and drop_idle cannot be used without --key")
+        leap = (
+            recipe["window"]
+            or _LEAP_IN_HALF_LIVES * (recipe["half_life"] or 0)
+            or _LEAP_IN_REPORTS * (schedule.every or math.inf)
+        )
+        leap = min(leap if live else math.inf, schedule.widest_gap)
+        # Rows may wait at the start only where that neither delays nor reorders a report.
+        may_wait = not wall_clock and bool(schedule.every or (schedule.every_events or 0) > 1)
+        opening = may_wait * (1 if live or (keyed and not self._is_joint) else 3)
+        self.strays = Strays(leap, schedule.widest_gap, skips, opening)
 
     def fit(self, extent: Extent | None) -> None:
         """Let a schedule that the user has left open suit a source, unless events have come."""
@@ -71,9 +130,13 @@ class Router:
         """Return each key's monitor."""
         return {key: loop.monitor for key, loop in self.loops.items()}
 
-    def check_gaps(self, batch: Batch, key: Hashable) -> None:
+    def totals(self) -> Counter[str]:
+        """Count over all keys the `events`, the `late` ones, those `cut_short`, and each skip."""
+        return sum(map(_counts, self.loops.values()), self._bygone.copy())
+
+    def check(self, batch: Batch, key: Hashable) -> None:
         """Refuse a batch at which `feed` would stop half way."""
-        (self.loops.get(key) or Loop(self.template, self._schedule)).check_gaps(batch)
+        (self.loops.get(key) or Loop(self.template, self._schedule)).check(batch)
 
     def feed(self, batch: Batch, key: Hashable = None) -> Iterator[Report]:
         """Take a batch of one key or, if it has a column of keys, of many."""
@@ -81,15 +144,18 @@ class Router:
             return
         tape = Tape(batch)
         keys = [key] if batch.keys is None else batch.keys.tolist()
+        if self._is_joint and batch.keys is not None:
+            for index, own in enumerate(keys):
+                self._doubted.append((tape.row(index), own))
+                yield from self._admit(final=False)
+            return
         changes: Iterable[int] = (
             [] if batch.keys is None else np.flatnonzero(batch.keys[1:] != batch.keys[:-1]) + 1
         )
-        if self._shared_ticks and batch.keys is not None:
-            changes = np.arange(1, len(batch))
         for start, stop in pairwise([0, *map(int, changes), len(batch)]):
-            if self._shared_ticks and batch.dated is not None:
-                yield from self._tick_all(self._shared_ticks, batch.times[start], batch.dated)
-            yield from self._keyed(keys[start], self._loop(keys[start]).feed(tape, start, stop))
+            own = keys[start]
+            if own in self.loops or self._has_room(own, map(tape.row, range(start, stop))):
+                yield from self._keyed(own, self._loop(own).feed(tape, start, stop))
 
     def push(self, row: Row, key: Hashable = None) -> Iterator[Report]:
         """Take one event."""
@@ -107,8 +173,16 @@ class Router:
 
     def finish(self, keys: Iterable[Hashable]) -> Iterator[Report]:
         """Apply what some keys hold back, and give them their final reports."""
+        yield from self._admit(final=True)
         for key in keys:
             yield from self._keyed(key, self.loops[key].finish())
+
+    def drop(self, key: Hashable) -> Iterator[Report]:
+        """Give a key its final report, and forget it."""
+        yield from self._keyed(key, self.loops[key].finish())
+        self._bygone += _counts(self.loops.pop(key))
+        self._heard.pop(key, None)
+        self.on_drop(key)
 
     def state(self) -> dict[str, Any]:
         """Return all that it needs to go on, as plain data."""
@@ -118,6 +192,9 @@ class Router:
             "shared_tick": self._shared_ticks and [self._shared_ticks.index],
             "keys": list(self.loops),
             "loops": [loop.state() for loop in self.loops.values()],
+            "bygone": dict(self._bygone),
+            "heard": list(self._heard.items()),
+            "doubted": [(tuple(row), key) for row, key in self._doubted],
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
@@ -125,12 +202,18 @@ class Router:
         self._schedule = Schedule.of(**state["schedule"])
         if state["template"]:
             restored(state["template"], self.template)
-        self.loops = {
-            key: Loop.restored(loop, self._schedule, self.template if key is None else None)
-            for key, loop in zip(state["keys"], state["loops"], strict=True)
-        }
         if state["shared_tick"]:
             self.share_clock(*state["shared_tick"])
+        self.loops = {
+            key: Loop.restored(
+                loop, self._schedule, self._strays_of(key), self.template if key is None else None
+            )
+            for key, loop in zip(state["keys"], state["loops"], strict=True)
+        }
+        self._bygone = Counter(state.get("bygone"))  # format 1 lacks these three
+        self._heard = OrderedDict(state.get("heard", ()))
+        self._doubted = [(Row(*row).checked(), key) for row, key in state.get("doubted", ())]
+        self._greatest = max((loop.greatest for loop in self.loops.values()), default=-math.inf)
 
     def to_bytes(self) -> bytes:
         """Return the state as checksummed data."""
@@ -140,6 +223,43 @@ class Router:
         """Take up what `to_bytes` has returned."""
         with storage.unpacked(_KIND, data, "the data") as state:
             self.restore(state)
+
+    @property
+    def _is_joint(self) -> bool:
+        return self.shares_clock or self._idle_time < math.inf
+
+    def _strays_of(self, key: Hashable) -> Strays:
+        return Strays(self.strays.leap) if self._is_joint and key is not None else self.strays
+
+    def _admit(self, *, final: bool) -> Iterator[Report]:
+        while taken := self.strays.take(self._doubted, self._greatest, final=final):
+            row, key = taken
+            greatest = max(self._greatest, row.time)
+            if self._shared_ticks and row.dated is not None:
+                yield from self._tick_all(self._shared_ticks, row.time, row.dated)
+            while self._heard:
+                oldest, heard = next(iter(self._heard.items()))
+                if not greatest - heard > self._idle_time:
+                    break
+                yield from self.drop(oldest)
+            if key in self.loops or self._has_room(key, [row]):
+                self._greatest = greatest
+                if self._idle_time < math.inf:
+                    self._heard[key] = greatest
+                    self._heard.move_to_end(key)
+                yield from self.push(row, key)
+
+    def _has_room(self, key: Hashable, rows: Iterable[Row]) -> bool:
+        """Say whether there can be one more key, and else skip or refuse its rows."""
+        if len(self.loops) < self._most_keys:
+            return True
+        for row in rows:
+            problem = f"the key {shown(key)} is one more than --max-keys allows"
+            if not self.strays.skips:
+                raise InputError(f"{row.place}: {problem}; raise that, or use --bad-rows skip")
+            self._warn_once("keys", f"skipping {row.place}, and others like it: {problem}")
+            self._bygone.update(events=row.counted, bad_row=row.counted)
+        return False
 
     def _tick_all(self, ticks: Ticks, time: float, dated: bool) -> Iterator[Report]:
         watermark = float(time) - self._schedule.lateness
@@ -154,15 +274,37 @@ class Router:
             if key is not None:
                 self._template_state = self._template_state or state_of(monitor)
                 monitor = restored(self._template_state)
-            self.loops[key] = Loop(monitor, self._schedule)
+            self.loops[key] = Loop(monitor, self._schedule, self._strays_of(key))
+            if len(self.loops) in _MANY_KEYS and self._is_guarded and self._most_keys == math.inf:
+                self._warn_once(
+                    str(len(self.loops)),
+                    f"there are {len(self.loops):,} keys, and each keeps its memory; if the column "
+                    "is the right one, bound them with --max-keys, or with --drop-idle",
+                )
         return self.loops[key]
 
     def _keyed(self, key: Hashable, reports: Iterator[Report]) -> Iterator[Report]:
+        loop = self.loops[key]
         for report in reports:
-            yield report if key is None else replace(report, key=key)
-        if not self._has_warned and (late := self.loops[key].first_late):
-            self._has_warned = True
-            warn(
-                f"{late[0]}: this event is {late[1]:g} older than the clock, "
-                "so it applies as a late one; to wait for such events, raise --lateness"
+            keyed = report if key is None else replace(report, key=key)
+            if self.on_report:
+                self.on_report(keyed, loop.monitor)
+            yield keyed
+        if loop.first_late:
+            self._warn_once("late", loop.first_late)
+        if loop.projection and loop.projection.cut_short:
+            self._warn_once(
+                "partners",
+                f"a row has more than {self._schedule.max_partners} partners, and only the most "
+                "recent are paired with it; to pair more, raise --max-partners",
             )
+
+    def _warn_once(self, kind: str, message: str) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            warn(message)
+
+
+def _counts(loop: Loop) -> Counter[str]:
+    monitor, cut_short = loop.monitor, loop.projection.cut_short if loop.projection else 0
+    return monitor.skipped + Counter(events=monitor.events, late=monitor.late, cut_short=cut_short)

@@ -1,4 +1,4 @@
-"""When reports are made."""
+"""How a loop takes its rows, and when it reports."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from streameval.errors import SettingError
 from streameval.io.sources.source import Extent
 
 _REPORTS_PER_FILE = 100
+MOST_REPORTS_IN_A_GAP = 100_000
+_USUAL_PARTNERS = 200
 _MINUTE, _HOUR, _DAY = 60, 3600, 86_400
 _ROUND_SECONDS = (
     *(1, 2, 5, 10, 15, 30),
@@ -27,6 +29,10 @@ INTERVALS = {
     "every": Setting(timedelta, "Report at each multiple of this duration.", "D"),
     "every_events": Setting(int, "Report after each N rows.", "N"),
 }
+PROJECTION = {
+    "project": Setting(timedelta, "Link sources that act on one target within D, or: all.", "D"),
+    "max_partners": Setting(int, "With --project, the most links from one row (200).", "N"),
+}
 LATENESS = Setting(timedelta, "How long to wait for older events from a live source (0).", "D")
 
 
@@ -36,24 +42,46 @@ class Schedule:
 
     Attributes:
         lateness: How long an event may be held back, to be put in order with later arrivals.
+        project: If rows are to be projected, within how long.
     """
 
     every: float | None = None
     every_events: int | None = None
     lateness: float = 0.0
+    project: float | None = None
+    max_partners: int | None = None
 
     @classmethod
     def of(
-        cls, every: Duration | None = None, every_events: int | None = None, lateness: Duration = 0
+        cls,
+        every: Duration | None = None,
+        every_events: int | None = None,
+        lateness: Duration = 0,
+        project: Duration | None = None,
+        max_partners: int | None = None,
     ) -> Self:
         """Return the user's settings as a schedule, or refuse them."""
         if every is not None and every_events is not None:
             raise SettingError("every and every_events cannot be used together; choose one")
+        if project is None and max_partners is not None:
+            raise SettingError("max_partners applies only with --project")
+        if project is not None:
+            is_endless = isinstance(project, str | float) and project in ("all", math.inf)
+            project = math.inf if is_endless else read_duration("project", project, zero=True)
+            most = _USUAL_PARTNERS if max_partners is None else max_partners
+            max_partners = count_setting("max_partners", most, least=1)
         return cls(
             None if every is None else read_duration("every", every),
             None if every_events is None else count_setting("every_events", every_events, least=1),
             read_duration("lateness", lateness, zero=True),
+            project,
+            max_partners,
         )
+
+    @property
+    def widest_gap(self) -> float:
+        """The longest time between two rows that is not refused."""
+        return MOST_REPORTS_IN_A_GAP * (self.every or math.inf)
 
     def fitted(self, extent: Extent | None) -> Schedule:
         """Return the schedule for a source, of which all is known unless it is live."""

@@ -1,160 +1,231 @@
-"""Alert rules, and the episodes in which they hold. Rules are parsed, never run as code."""
+"""The episodes in which alert rules hold, for the whole graph and for each cluster."""
 
 from __future__ import annotations
 
-import operator
-import re
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+import heapq
+import math
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from streameval._base.times import read_duration
-from streameval._base.values import exact_decimal, shown, suggestion
-from streameval.constraints import Constraint, kind_of
-from streameval.errors import SettingError
-from streameval.results import AGREEMENT_FIELDS, CHANGE_KINDS, QUALITY_FIELDS, Alert, Report
+from streameval._base.values import exact_decimal
+from streameval.results import AGREEMENT_FIELDS, CLUSTER_FIGURES, Alert, Report
+from streameval.tracking.census import Census, Figures
+from streameval.tracking.conditions import COMPARISONS, COUNTS, Condition, Wording
+from streameval.tracking.draft import Draft
 
-COMPARISONS: dict[str, Callable[[float, float], bool]] = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-}
-_COUNTS = (*CHANGE_KINDS, "changes", "violations")
-_FIELDS = ("time", "events", *QUALITY_FIELDS, *AGREEMENT_FIELDS, *_COUNTS)
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
-_RULE = re.compile(
-    rf"""(?: violated\ (?P<constraint>.+?) | (?P<field>\w+) )
-    (?: \ ?(?P<comparison>{"|".join(COMPARISONS)})\ ?(?P<level>{_NUMBER})
-      | \ (?P<trend>rises|falls)(?:\ by)?\ (?P<amount>{_NUMBER})(?P<percent>\ ?%)?
-        (?:\ over\ (?P<over>[1-9]\d{{0,4}})(?:\ reports?)?)? )?
-    (?: \ for\ (?:(?P<reports>[1-9]\d{{0,8}})(?:\ reports?)? | (?P<duration>[\d.][\w.]*[a-z])) )?
-    (?: \ until\ (?P<until>{_NUMBER}) )?""",
-    re.VERBOSE | re.ASCII,
-)
-_LONGEST_RULE = 500
+_State: TypeAlias = Literal["firing", "resolved"]
+_Past: TypeAlias = tuple[tuple[int, float | None], ...]  # each new value, with its report
+
+_GRAPH = -1  # in the place of a cluster's id
+_EARLY = 1e-9  # the share by which a cluster is looked at too soon, lest rounding make it late
+
+
+class _Episode(NamedTuple):
+    """What is remembered of one subject. It has held since a report, or else that is 0."""
+
+    firing: bool = False
+    first_report: int = 0
+    since: float = 0.0
+    pasts: tuple[_Past, ...] = ()
+
+
+_NOTHING = _Episode()
 
 
 class AlertRule:
-    """One rule, with what it has to remember. A report costs it O(1), or its changes.
+    """A rule about the whole graph. A report costs it O(1), or its changes.
 
-    Args:
-        text: `SUBJECT [TEST] [for N | for DURATION] [until LEVEL]`.
-        scored: Whether reports will have the fields of agreement.
-        constraints: Those that reports will have violations of.
+    Attributes:
+        firing: The number of episodes under way.
     """
 
-    def __init__(self, text: str, *, scored: bool, constraints: Sequence[Constraint]) -> None:
-        self.text = text
-        self.firing = False
-        words = " ".join(text.split()) if isinstance(text, str) else ""
-        parts = _RULE.fullmatch(words) if len(words) <= _LONGEST_RULE else None
-        if parts is None:
-            raise self._refusal(
-                "cannot be read; write it like 'modularity < 0.15 for 2', "
-                "'noise_ratio > 0.5 for 10m until 0.4', 'edges falls 20% over 3' or 'merged'"
-            )
-        self._field = parts["field"] or "violations"
-        self._violated = self._constraints_called(parts["constraint"], constraints)
-        self._check_field(scored, bool(constraints), bool(parts["comparison"] or parts["trend"]))
-        self._comparison = parts["comparison"] or (">=" if parts["trend"] else ">")
-        self._level = float(parts["level"] or parts["amount"] or 0)
-        self._direction = {"rises": 1, "falls": -1, None: 0}[parts["trend"]]
-        self._in_percent = bool(parts["percent"])
-        self._reports = int(parts["reports"] or 1)
-        self.duration = (
-            read_duration("an alert's 'for'", parts["duration"]) if parts["duration"] else 0
-        )
-        self._until = self._resolving_level(parts["until"])
-        self._history: deque[float | None] = deque(maxlen=int(parts["over"] or 1))
-        self._streak = 0
-        self._since = 0.0
+    def __init__(self, wording: Wording, draft: Draft) -> None:
+        self.wording, self.text = wording, wording.text
+        self.firing = self._reports = 0
+        self._draft = draft
+        self._episodes: dict[int, _Episode] = {}
+        self._trends = [(at, one) for at, one in enumerate(wording.conditions) if one.direction]
+        self._tests = [(COMPARISONS[one.comparison], one.level) for one in wording.conditions]
 
-    def check(self, report: Report, clock: float) -> Alert | None:
-        """Take account of the next report, and return the alert that it starts or ends."""
-        value = self._value(report, clock)
-        if self._direction:
-            value = self._trend(value)
-        holds = value is not None and COMPARISONS[self._comparison](value, self._level)
-        self._streak = self._streak + 1 if holds else 0
-        if self._streak == 1:
-            self._since = clock
-        if value is None:
-            return None
-        if self.firing:
-            self.firing = COMPARISONS[self._comparison](value, self._until)
-            return None if self.firing else Alert(self.text, "resolved", value)
-        self.firing = self._streak >= self._reports and self._has_lasted(clock)
-        return Alert(self.text, "firing", value) if self.firing else None
+    def check(self, report: Report, clock: float) -> Iterator[Alert]:
+        """Take account of the next report, and yield the alerts that it starts or ends."""
+        self._count_report()
+        values = [_of_report(one, report, clock) for one in self.wording.conditions]
+        if state := self._judge(_GRAPH, values, clock):
+            yield Alert(self.text, state, values[0])
 
-    def state(self) -> list[Any]:
+    def state(self) -> dict[str, Any]:
         """Return what it remembers, as plain data."""
-        return [self.firing, self._streak, self._since, list(self._history)]
+        episodes = [(subject, *episode) for subject, episode in sorted(self._episodes.items())]
+        return {"reports": self._reports, "episodes": episodes}
 
-    def restore(self, state: Sequence[Any]) -> None:
+    def restore(self, state: Any) -> None:
         """Take up a state."""
-        self.firing, self._streak, self._since, history = state
-        self._history.extend(history)
+        if not isinstance(state, dict):  # format 1 has a streak, and the latest values
+            firing, streak, since, values = state
+            reports = max(streak, len(values))
+            past = tuple(enumerate(values, reports - len(values) + 1))
+            episode = _GRAPH, firing, streak and reports - streak + 1, since, (past,) * bool(past)
+            state = {"reports": reports, "episodes": [episode]}
+        self._reports = int(state["reports"])
+        self._episodes = {subject: _Episode(*rest) for subject, *rest in state["episodes"]}
+        self.firing = sum(episode.firing for episode in self._episodes.values())
 
-    def _has_lasted(self, clock: float) -> bool:
-        if not self.duration or self._since == -float("inf"):
-            return not self.duration
-        return exact_decimal(clock) - exact_decimal(self._since) >= exact_decimal(self.duration)
+    def _count_report(self) -> None:
+        self._draft.keep(self, "_reports")
+        self._reports += 1
 
-    def _value(self, report: Report, clock: float) -> float | None:
-        if self._field == "time":
-            return None if report.time is None else clock
-        if self._field == "violations":
-            return sum(found.constraint in self._violated for found in report.violations or ())
-        if self._field in _COUNTS:
-            return sum(self._field in (change.kind, "changes") for change in report.changes)
-        record = report.agreement if self._field in AGREEMENT_FIELDS else report
-        value: float | None = getattr(record, self._field)
-        return value
+    def _judge(self, subject: int, values: list[Any], clock: float) -> _State | None:
+        """Move an episode on. The values of trends are replaced by how far they have moved."""
+        before = self._episodes.get(subject, _NOTHING)
+        pasts = self._follow_trends(values, before.pasts) if self._trends else ()
+        verdicts = [
+            None if value is None else compare(value, level)
+            for (compare, level), value in zip(self._tests, values, strict=True)
+        ]
+        first_report, since, firing = 0, 0.0, False
+        if all(verdicts):
+            first_report = before.first_report or self._reports
+            since = before.since if before.first_report else clock
+            firing = before.firing or self._has_lasted(first_report, since, clock)
+        elif before.firing and self.wording.until is not None and values[0] is not None:
+            firing = self._tests[0][0](values[0], self.wording.until)
+        elif before.firing:  # an undefined value says nothing of the graph
+            firing = subject == _GRAPH and False not in verdicts
+        return self._keep(subject, before, (firing, first_report, since, pasts))
 
-    def _trend(self, value: float | None) -> float | None:
-        """Return how far a value has moved in the rule's direction."""
-        earlier = self._history[0] if len(self._history) == self._history.maxlen else None
-        self._history.append(value)
-        if value is None or earlier is None or (self._in_percent and not earlier):
+    def _keep(self, subject: int, before: _Episode, after: tuple[Any, ...]) -> _State | None:
+        if after == before:
             return None
-        change = self._direction * (value - earlier)
-        # Rounded, so that a fall from 0.3 to 0.2 is one of 0.1.
-        return round(100 * change / abs(earlier) if self._in_percent else change, 12) + 0
+        self._draft.put(self._episodes, subject, None if after == _NOTHING else _Episode(*after))
+        self.firing += after[0] - before.firing
+        return None if after[0] == before.firing else "firing" if after[0] else "resolved"
 
-    def _check_field(self, scored: bool, constrained: bool, tested: bool) -> None:
-        field = self._field
-        if field not in _FIELDS:
-            raise self._refusal(
-                f"names the unknown field {shown(field)}{suggestion(field, _FIELDS)}; "
-                f"the fields are {', '.join(_FIELDS)}"
-            )
-        if field in AGREEMENT_FIELDS and not scored:
-            raise self._refusal("needs true groups; give a truth")
-        if field == "violations" and not constrained:
-            raise self._refusal("needs constraints; give some")
-        if not tested and field not in _COUNTS:
-            raise self._refusal(f"needs a test, as in '{field} < 0.5'")
+    def _follow_trends(self, values: list[Any], pasts: Sequence[_Past]) -> tuple[_Past, ...]:
+        followed = []
+        for index, (at, condition) in enumerate(self._trends):
+            past, value = pasts[index] if pasts else (), values[at]
+            older = bisect_right(past, self._reports - condition.over, key=lambda entry: entry[0])
+            values[at] = _moved(condition, past[older - 1][1] if older else None, value)
+            is_new = not past or past[-1][1] != value
+            followed.append(past[max(older - 1, 0) :] + ((self._reports, value),) * is_new)
+        return tuple(followed)
 
-    def _constraints_called(self, name: str | None, constraints: Iterable[Constraint]) -> set[str]:
-        names = {str(one): (None, str(one), kind_of(one)) for one in constraints}
-        called = {label for label, aliases in names.items() if name in aliases}
-        if name and not called:
-            raise self._refusal(
-                f"names no constraint{suggestion(name, names)}; use a constraint's name or kind"
-            )
-        return called
+    def _has_lasted(self, first_report: int, since: float, clock: float) -> bool:
+        duration = self.wording.duration
+        if not duration or since == -math.inf:
+            return not duration and self._reports - first_report + 1 >= self.wording.reports
+        return exact_decimal(clock) - exact_decimal(since) >= exact_decimal(duration)
 
-    def _resolving_level(self, until: str | None) -> float:
-        level = self._level if until is None else float(until)
-        wider = level > self._level if "<" in self._comparison else level < self._level
-        if level != self._level and (self._comparison in ("==", "!=") or not wider):
-            raise self._refusal(
-                "would resolve while it still holds; put the level after 'until' on the safe side"
-            )
-        return level
 
-    def _refusal(self, problem: str) -> SettingError:
-        return SettingError(f"the alert {shown(self.text)} {problem}")
+class ClusterRule(AlertRule):
+    """A rule for each cluster. An unchanged one is judged only when time alone could matter."""
+
+    def __init__(
+        self, wording: Wording, draft: Draft, census: Census, half_life: float | None
+    ) -> None:
+        super().__init__(wording, draft)
+        self._census, self._half_life = census, half_life or 0
+        fading = [one for one in wording.conditions if one.field == "volume" and half_life]
+        levels = (level for one in fading for level in (one.level, wording.until or 0))
+        self._fading_levels = [level for level in levels if level > 0]
+        self._all_change = any(one.direction for one in fading)
+        self._kinds = {one.field for one in wording.conditions if one.field in COUNTS}
+        self._due_at_report: list[tuple[float, int]] = []
+        self._due_at_time: list[tuple[float, int]] = []
+
+    def check(self, report: Report, clock: float) -> Iterator[Alert]:
+        """Take account of the next report, and yield the alerts that it starts or ends."""
+        self._count_report()
+        census, conditions = self._census, self.wording.conditions
+        kinds = Counter(
+            (lasting_id, change.kind)
+            for change in report.changes
+            if change.kind in self._kinds
+            for lasting_id in change.after or change.before
+        )
+        for lasting_id in sorted(self._due(clock).union(subject for subject, _ in kinds)):
+            figures = census.figures(lasting_id)
+            if figures is None:
+                continue
+            values = [_of_cluster(one, figures, kinds, lasting_id) for one in conditions]
+            if lasting_id in census.standing or (lasting_id, "died") in kinds:
+                state = self._judge(lasting_id, values, clock)
+                self._plan(lasting_id, figures, clock, has_changed=bool(kinds))
+            else:
+                before = self._episodes.get(lasting_id, _NOTHING)
+                self._follow_trends(values, before.pasts)
+                state = self._keep(lasting_id, before, _NOTHING)
+            if state:
+                members = census.members(lasting_id, report.changes) if state == "firing" else None
+                named = dict(zip(CLUSTER_FIGURES, figures, strict=False))
+                yield Alert(
+                    self.text, state, values[0], cluster=lasting_id, members=members, **named
+                )
+
+    def restore(self, state: Any) -> None:
+        """Take up a state."""
+        super().restore(state)
+        self._due_at_report = [(0, lasting_id) for lasting_id in sorted(self._episodes)]
+
+    def _due(self, clock: float) -> set[int]:
+        due = self._census.changed.union(self._census.standing if self._all_change else ())
+        for heap, now in ((self._due_at_report, self._reports), (self._due_at_time, clock)):
+            while heap and heap[0][0] <= now:
+                due.add(heapq.heappop(heap)[1])
+        return due
+
+    def _plan(self, lasting_id: int, figures: Figures, clock: float, *, has_changed: bool) -> None:
+        """Note when a cluster's verdict could next change by itself."""
+        episode, wording = self._episodes.get(lasting_id, _NOTHING), self.wording
+        reports = [self._reports + 1] if has_changed else []
+        times = [
+            clock + self._half_life * (math.log2(figures[1]) - math.log2(level) - _EARLY)
+            for level in self._fading_levels
+            if figures[1] >= level
+        ]
+        if episode.first_report and not episode.firing:
+            if wording.duration:
+                times.append(episode.since + wording.duration * (1 - _EARLY))
+            else:
+                reports.append(episode.first_report + wording.reports - 1)
+        for (_, condition), past in zip(self._trends, episode.pasts, strict=False):
+            later = (report + condition.over for report, _ in past[:2])
+            reports += [report for report in later if report > self._reports]
+        if reports:
+            heapq.heappush(self._due_at_report, (min(reports), lasting_id))
+        if times:
+            heapq.heappush(self._due_at_time, (math.nextafter(min(times), -math.inf), lasting_id))
+
+
+def _of_report(condition: Condition, report: Report, clock: float) -> float | None:
+    field = condition.field
+    if field == "time":
+        return None if report.time is None else clock
+    if field == "violations":
+        return sum(found.constraint in condition.names for found in report.violations or ())
+    if field in COUNTS:
+        return sum(field in (change.kind, "changes") for change in report.changes)
+    value: float | None = getattr(report.agreement if field in AGREEMENT_FIELDS else report, field)
+    return value
+
+
+def _of_cluster(
+    condition: Condition, figures: Figures, kinds: Counter[tuple[int, Any]], lasting_id: int
+) -> Any:
+    if condition.field in CLUSTER_FIGURES:
+        return figures[CLUSTER_FIGURES.index(condition.field)]
+    if condition.names:
+        return sum(name in condition.names for name in figures[len(CLUSTER_FIGURES) :])
+    return kinds.get((lasting_id, condition.field), 0)
+
+
+def _moved(condition: Condition, earlier: float | None, value: float | None) -> float | None:
+    """Return how far a value has moved in a condition's direction."""
+    if value is None or earlier is None or (condition.in_percent and not earlier):
+        return None
+    change = condition.direction * (value - earlier)
+    # Rounded, so that a fall from 0.3 to 0.2 is one of 0.1.
+    return round(100 * change / abs(earlier) if condition.in_percent else change, 12) + 0

@@ -14,6 +14,7 @@ from streameval.engine.inspector import Inspector
 from streameval.results import Change, Move
 from streameval.tracking.births import Births
 from streameval.tracking.changes import named_changes
+from streameval.tracking.draft import Draft
 
 
 class _Pair(NamedTuple):
@@ -35,8 +36,9 @@ class _Family(NamedTuple):
 class Tracker:
     """Gives ids to clusters, at a cost in proportion to the vertices that have moved."""
 
-    def __init__(self, inspector: Inspector, confirm: int) -> None:
+    def __init__(self, inspector: Inspector, confirm: int, draft: Draft) -> None:
         self.next_id = 0
+        self._draft = draft
         self._inspector = inspector
         self._confirm = confirm
         # As last confirmed: each member's id with its time of entry, and each cluster's id.
@@ -83,10 +85,17 @@ class Tracker:
                 return cluster
         return None
 
+    def unconfirmed(self) -> set[int]:
+        """Return the clusters whose ids the next `commit` may change."""
+        return set(self._touched)
+
     def commit(self) -> tuple[Change, ...]:
         """Confirm what has lasted long enough, and return those changes."""
         if not (self._touched or self._pending_for or self._births.pending):
             return ()
+        self._draft.keep(self, "next_id", "_pending_for", "_claims")
+        self._draft.keep(self._births, "pending")
+        self._claims = {vertex: set(ids) for vertex, ids in self._claims.items()}
         old_ids, clusters, pairs = self._ripe()
         ids = self._match(pairs)
         for cluster in sorted(clusters - ids.keys(), key=self._inspector.first_entry):
@@ -223,10 +232,7 @@ class Tracker:
             moves.append((entered, Move(vertex, before, after)))
             if before is not None and before not in old_ids:
                 self._claim(vertex, before)
-            if after is None:
-                del self._baseline[vertex]
-            else:
-                self._baseline[vertex] = after, entered
+            self._draft.put(self._baseline, vertex, None if after is None else (after, entered))
         return [move for _, move in sorted(moves, key=lambda entry: entry[0])]
 
     def _claim(self, vertex: Hashable, lasting_id: int) -> None:

@@ -11,7 +11,10 @@ from streameval._base.times import Time
 from streameval._base.values import warn_of_unmatched_truth
 from streameval.engine.inspector import Inspector
 from streameval.results import Agreement, Cluster, Report, Role, Violation
-from streameval.tracking.alerts import AlertRule
+from streameval.tracking.alerts import AlertRule, ClusterRule
+from streameval.tracking.census import Census
+from streameval.tracking.conditions import Wording
+from streameval.tracking.draft import Draft
 from streameval.tracking.identities import Tracker
 from streameval.tracking.violations import Watcher
 
@@ -23,14 +26,30 @@ class Observer:
 
     Attributes:
         doubts_truth: Whether it has yet to see if the truth matches any vertex.
+        census: The figures of the clusters, if any rule needs them.
     """
 
     def __init__(
-        self, inspector: Inspector, confirm: int, watcher: Watcher | None, alerts: list[AlertRule]
+        self,
+        inspector: Inspector,
+        confirm: int,
+        watcher: Watcher | None,
+        rules: list[Wording],
+        half_life: float | None,
     ) -> None:
-        self.inspector, self.watcher, self.alerts = inspector, watcher, alerts
+        self.inspector, self.watcher = inspector, watcher
         self.doubts_truth = True
-        self._tracker = Tracker(inspector, confirm)
+        self.draft = Draft()
+        conditions = (one for rule in rules for one in rule.conditions if one.field == "has")
+        census = Census(inspector, self.draft, [name for one in conditions for name in one.names])
+        self.census = census if any(rule.is_about_clusters for rule in rules) else None
+        self.alerts = [
+            ClusterRule(rule, self.draft, census, half_life)
+            if rule.is_about_clusters
+            else AlertRule(rule, self.draft)
+            for rule in rules
+        ]
+        self._tracker = Tracker(inspector, confirm, self.draft)
         self._described: dict[int, Cluster] = {}
         self._described_version = -1
 
@@ -77,12 +96,16 @@ class Observer:
     def violations(self) -> tuple[Violation, ...]:
         """Return the constraints that do not hold."""
         self._catch_up()
-        return self.watcher.violations(self._tracker.id_of) if self.watcher else ()
+        self.inspector.begin()
+        found = self.watcher.violations(self._tracker.id_of) if self.watcher else ()
+        self.inspector.end()
+        return found
 
     def report(self, time: Time | None, clock: float, events: int) -> Report:
         """Give new clusters their ids, and judge the alerts."""
         self._catch_up()
         self._described_version = -1
+        renamed = self._tracker.unconfirmed() if self.census else set()
         fields: tuple[Any, ...] = (
             *self.inspector.quality(),
             time,
@@ -92,25 +115,32 @@ class Observer:
             self.watcher and self.violations(),
         )
         report = Report(*fields)
-        if not self.alerts:
-            return report
-        alerts = [rule.check(report, clock) for rule in self.alerts]
-        return replace(report, alerts=tuple(filter(None, alerts)))
+        if self.census:
+            self.census.update(renamed, self._tracker.id_of, report.changes)
+        alerts = [alert for rule in self.alerts for alert in rule.check(report, clock)]
+        return replace(report, alerts=tuple(alerts)) if alerts else report
 
     def state(self) -> dict[str, Any]:
         """Return what the trackers remember, as plain data."""
         alerts = [rule.state() for rule in self.alerts]
-        return {"identities": self._tracker.state(), "alerts": alerts}
+        census = self.census and self.census.state()
+        return {"identities": self._tracker.state(), "alerts": alerts, "census": census}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Take up a state, once the graph is back."""
         self._tracker.restore(state["identities"])
+        if self.census:
+            self.census.restore(state["census"])
         for rule, remembered in zip(self.alerts, state["alerts"], strict=True):
             rule.restore(remembered)
 
     def _catch_up(self) -> None:
         """Tell the trackers of the vertices that have moved."""
+        self.inspector.begin()
         if moves := self.inspector.take_moves():
             self._tracker.note(moves)
             if self.watcher:
                 self.watcher.note(moves)
+            if self.census:
+                self.census.note(moves)
+        self.inspector.end()

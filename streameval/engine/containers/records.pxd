@@ -24,7 +24,7 @@ cdef struct Half:
 
 cdef struct Contribution:
     double time, weight
-    int account, left, right, earlier, later
+    int account, left, right, earlier, later, padding
 
 
 cdef struct HeapEnds:
@@ -52,3 +52,7 @@ cdef extern from *:
     #endif
     """
     void prefetch "STREAMEVAL_PREFETCH" (...) noexcept
+
+
+cdef extern from "pythread.h":
+    unsigned long thread_id "PyThread_get_thread_ident" () noexcept

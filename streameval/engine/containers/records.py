@@ -7,6 +7,7 @@ column, as in `vertex[v].degree`. A record in a local variable is a copy in comp
 from __future__ import annotations
 
 import ctypes
+import threading
 from typing import Annotated, Any, TypeVar, get_type_hints
 
 from streameval.engine.containers.columns import Column, zeroed
@@ -81,6 +82,7 @@ class Contribution(ctypes.Structure):
     right: Int32
     earlier: Int32
     later: Int32
+    padding: Int32  # spelt out, or numpy cannot view the column
 
 
 @_record
@@ -155,3 +157,8 @@ def arcs(size: int) -> Column[Arc]:
 
 def prefetch(item: Any) -> None:
     """In compiled code, start to fetch an item of a column from memory, and do not wait for it."""
+
+
+def thread_id() -> int:
+    """Return a number above 0 for the current thread, which takes compiled code no Python call."""
+    return threading.get_ident()

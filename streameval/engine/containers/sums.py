@@ -80,8 +80,8 @@ class ExactSums:
         low = self._remainder[cell] + carry
         # A spilled sum has NaN for its remainder, so it fails this test too.
         if _rounding_error(self._remainder[cell], carry) == 0:
-            self.value[cell] = high + low
             self._remainder[cell] = _rounding_error(high, low)
+            self.value[cell] = high + low
         else:
             self._add_by_parts(cell, amount)
 
@@ -91,12 +91,12 @@ class ExactSums:
         while part := fsum(rest):
             parts.append(part)
             rest.append(-part)
-        self.reset(cell, parts[0] if parts else 0.0)
-        if len(parts) == 2:
-            self._remainder[cell] = parts[1]
-        elif len(parts) > 2:
-            self._remainder[cell] = _SPILLED
+        if len(parts) > 2:
             self._spilled[cell] = parts
+            self.value[cell], self._remainder[cell] = parts[0], _SPILLED
+        else:
+            self.reset(cell, parts[0] if parts else 0.0)
+            self._remainder[cell] = parts[1] if len(parts) == 2 else 0.0
 
 
 class SquareSum:

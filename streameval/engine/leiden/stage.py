@@ -135,7 +135,13 @@ class ByModularity(Closeness):
         }
 
     def restore(self, state: Any) -> None:
-        """Take up a state, once its edges are back and its vertices numbered by their places."""
+        """Take up a state, once its edges are back and its vertices numbered by their places.
+
+        Without one, the parts are found afresh.
+        """
+        if state is None:
+            self.conclude(1.0)
+            return
         parts, agenda = self._parts, self._agenda
         linked = []
         while self._touched.size:

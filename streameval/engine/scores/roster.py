@@ -51,14 +51,17 @@ class Roster:
         """Change or, with None, remove the true group of a vertex, in the graph or not."""
         contingency = self.contingency
         if contingency is None:
-            self.score_against({})
-            self.regroup(key, group)
+            self.score_against({} if group is None else {key: group})
+            contingency, vertex = self.contingency, self._vertices.find(key)
+            if contingency is not None and vertex >= 0:
+                contingency.arrive(vertex, key, self._graph.vertex[vertex].cluster)
             return
         vertex = self._vertices.find(key)
         if vertex >= 0:
             contingency.depart(vertex, key, self._graph.vertex[vertex].cluster)
-        contingency.truth.pop(key, None)
-        if group is not None:
+        if group is None:
+            contingency.truth.pop(key, None)
+        else:
             contingency.truth[key] = group
         if vertex >= 0:
             contingency.arrive(vertex, key, self._graph.vertex[vertex].cluster)

@@ -19,14 +19,14 @@ cdef class Tallies:
     cdef Roster _roster
     cdef bint weighted
     cdef double _max_weight
-    cdef MaxTree _heavier
+    cdef MaxTree _heavier, _by_volume
     cdef ExactSums _totals, _lone_volume, _weights
     cdef SquareSum _squares, _clustered_squares
     cdef long long[::1] edges_inside
     cdef double[::1] _volume, _clustered_volume, _bundle_weight
     cdef int[::1] _bundle_edges, _bundled
     cdef long long uneven
-    cdef Worklist _stale, changed
+    cdef Worklist _stale, changed, _altered
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
     cdef void prefetch(self, int vertex) noexcept
@@ -38,6 +38,8 @@ cdef class Tallies:
     cdef double coverage(self, bint whole) noexcept
     cdef double modularity(self, bint whole) noexcept
     cdef double performance(self, bint whole, long long vertices) noexcept
+    cdef set take_altered(self)
+    cdef double unit(self) noexcept
     cdef double volume(self, int cluster) noexcept
     cdef double conductance(self, int cluster) except -1
     cdef double _total(self, bint whole) noexcept

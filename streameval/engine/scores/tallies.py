@@ -48,6 +48,8 @@ class Tallies:
         self._clustered_volume = floats()
         self._stale = Worklist()
         self.changed = Worklist()  # those in which a member or an edge has come or gone
+        self._altered = Worklist()  # those in which a member or any weight has
+        self._by_volume = MaxTree()  # as of the last `take_altered`
         # the edges of the vertex that is moving, by the cluster at their far end, from -1
         self._bundle_weight = floats()
         self._bundle_edges = ints32()
@@ -94,8 +96,10 @@ class Tallies:
         before = graph.vertex[vertex].cluster
         if before >= 0:
             self.changed.push(before)
+            self._stale.push(before)
         if cluster >= 0:
             self.changed.push(cluster)
+            self._stale.push(cluster)
         first = graph.vertex[vertex].start
         last = first + graph.vertex[vertex].degree
         for slot in range(first, last if self.uneven else first):
@@ -119,6 +123,7 @@ class Tallies:
         """Square the volumes that have changed."""
         while self._stale.size:
             cluster = self._stale.pop()
+            self._altered.push(cluster)
             cell = _KINDS * cluster
             volume = 2 * self._weights.value[cell + _INSIDE] + self._weights.value[cell + _BETWEEN]
             self._clustered_squares.replace(self._clustered_volume[cluster], volume)
@@ -126,6 +131,23 @@ class Tallies:
             volume += self._weights.value[cell + _LOOSE]
             self._squares.replace(self._volume[cluster], volume)
             self._volume[cluster] = volume
+
+    def take_altered(self) -> set[int]:
+        """Return the clusters whose figures, as stored, may differ from those at the last call.
+
+        Any edge changes the conductance of one that holds most of the volume.
+        """
+        clusters = {self._by_volume.top_index()} if self._by_volume.top() >= 0 else set()
+        while self._altered.size:
+            cluster = self._altered.pop()
+            clusters.add(cluster)
+            if self._roster.size[cluster]:
+                self._by_volume.put(cluster, self._volume[cluster])
+            else:
+                self._by_volume.discard(cluster)
+        if self._by_volume.top() >= 0:
+            clusters.add(self._by_volume.top_index())
+        return clusters
 
     def coverage(self, whole: bool) -> float:
         """Return the share of the weight that lies inside clusters."""
@@ -148,9 +170,13 @@ class Tallies:
             balance /= max(self._max_weight * self._graph.unit, self._heavier.top())
         return (balance + (pairs - self._roster.pairs_inside)) / pairs
 
+    def unit(self) -> float:
+        """Return what a weight of 1 is stored as."""
+        return self._graph.unit if self.weighted else 1.0
+
     def volume(self, cluster: int) -> float:
-        """Return the sum of the weighted degrees of a cluster's members."""
-        return self._volume[cluster] / (self._graph.unit if self.weighted else 1.0)
+        """Return the sum of the weighted degrees of a cluster's members, as stored."""
+        return self._volume[cluster]
 
     def conductance(self, cluster: int) -> float:
         """Return the weight that leaves a cluster, over the lesser volume of the two sides."""
@@ -158,6 +184,8 @@ class Tallies:
         cut = self._weights.value[cell + _BETWEEN] + self._weights.value[cell + _LOOSE]
         if not cut:
             return 0.0
+        if 4 * self._volume[cluster] < 3 * self._total(True):
+            return cut / self._volume[cluster]
         # The other side's volume is a difference, which only exact parts keep from cancelling.
         parts = [-part for part in self._weights.parts(cell + _INSIDE)]
         for kind in range(_KINDS):
@@ -217,6 +245,7 @@ class Tallies:
         self._clustered_volume = grown(self._clustered_volume, capacity)
         self._stale.reserve(capacity)
         self.changed.reserve(capacity)
+        self._altered.reserve(capacity)
         self._bundle_weight = floats(capacity + 1)
         self._bundle_edges = ints32(capacity + 1)
         self._bundled = ints32(capacity + 2)

@@ -7,6 +7,8 @@ the next to be forgotten.
 
 from __future__ import annotations
 
+from math import inf
+
 from streameval._base.values import WEIGHT_TOLERANCE
 from streameval.engine.containers.maxtree import MaxTree
 from streameval.engine.pipeline import Pipeline
@@ -32,8 +34,6 @@ class Ageing(Ledger):
         self.clock = time
         half_lives = (time - self.era_start) / self._half_life
         if half_lives > _HALF_LIVES_PER_ERA:
-            self.era_start = time
-            self._graph.unit = _FIRST_UNIT
             self._rebase(0.5**half_lives)
         else:
             self._graph.unit = self._unit_at(time)
@@ -46,7 +46,8 @@ class Ageing(Ledger):
         unit: float = _FIRST_UNIT * 2.0 ** ((time - self.era_start) / self._half_life)
         return unit
 
-    def _stored(self, weight: float, time: float) -> float:
+    def stored(self, weight: float, time: float) -> float:
+        """Return a weight in the unit of the accounts."""
         return weight * (self._graph.unit if time == self.clock else self._unit_at(time))
 
     def _commit(self, edge: int, before: float) -> None:
@@ -57,13 +58,15 @@ class Ageing(Ledger):
             self._lightest.discard(edge)
 
     def _rebase(self, factor: float) -> None:
-        edges = []
-        for _ in range(self._graph.edges.count):
-            edges.append(self._lightest.top_index())
+        """Begin an era. Nothing that can fail comes between the changes of the accounts."""
+        befores = []
+        while self._lightest.top() > -inf:
+            befores.append((self._lightest.top_index(), -self._lightest.top()))
             self._lightest.discard(self._lightest.top_index())
-        for edge in edges:
-            before = self._graph.weights.value[edge]
+        self.era_start, self._graph.unit = self.clock, _FIRST_UNIT
+        for edge, _ in befores:
             for account in range(self._account(2 * edge), self._account(2 * edge + 1) + 1):
                 self._accounts.reset(account, self._accounts.value[account] * factor)
+        for edge, before in befores:
             self._commit(edge, before)
         self._pipeline.conclude(factor)

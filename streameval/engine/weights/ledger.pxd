@@ -6,17 +6,16 @@ from streameval.engine.containers.sums cimport ExactSums
 
 
 cdef class Ledger:
-    cdef double clock, era_start, _dust
+    cdef double clock, era_start, owed, _dust
     cdef Pipeline _pipeline
     cdef Graph _graph
-    cdef bint _directed
+    cdef bint has_paid, _directed
     cdef ExactSums _accounts
 
     cdef void advance(self, double time)
     cdef bint has_expired(self, double time) except -1
     cdef void prefetch(self, int edge) noexcept
-    cdef void add(self, source, target, double weight, double time)
-    cdef bint take(self, source, target, double weight, double time) except -1
+    cdef bint debit(self, source, target, double amount, double time) except -1
     cdef bint replace(self, source, target, double weight, double time) except -1
     cdef bint remove(self, source, target, double time) except -1
     cdef void add_vertex(self, key)
@@ -24,8 +23,7 @@ cdef class Ledger:
     @cython.locals(half=cython.int)
     cdef tuple entries(self)
     cdef void credit(self, source, target, double amount, double time)
-    cdef void _list(self, int account, amounts, times)
-    cdef double _stored(self, double weight, double time) noexcept
+    cdef double stored(self, double weight, double time) noexcept
     cdef bint _remove_edge(self, int edge, double time) except -1
     cdef int _open(self, source, target) except -1
     cdef int _account(self, int half) noexcept

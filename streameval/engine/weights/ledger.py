@@ -10,14 +10,25 @@ from array import array
 from collections.abc import Hashable
 from math import inf
 
+import numpy as np
+
+from streameval._base.batches import Array
 from streameval.engine.pipeline import Pipeline
 
 
 class Ledger:
-    """Applies checked events to a pipeline. Those that remove say whether they found anything."""
+    """Applies checked events to a pipeline. Those that remove say whether they found anything.
+
+    Whatever exception comes, `entries` stays true, and the event can be finished on a copy.
+
+    Attributes:
+        has_paid: Whether the event at hand has changed an account yet.
+        owed: What it has still to add or to take, as stored.
+    """
 
     def __init__(self, pipeline: Pipeline) -> None:
         self.clock = self.era_start = -inf
+        self.has_paid, self.owed = False, 0.0
         self._pipeline = pipeline
         self._graph = self._pipeline.graph
         arcs = self._pipeline.arcs
@@ -37,17 +48,24 @@ class Ledger:
     def prefetch(self, edge: int) -> None:
         """Start to fetch what a contribution to an edge changes."""
 
-    def add(self, source: Hashable, target: Hashable, weight: float, time: float) -> None:
-        """Add a contribution to an edge."""
-        self.credit(source, target, self._stored(weight, time), time)
+    def stored(self, weight: float, time: float) -> float:  # noqa: ARG002
+        """Return a weight in the unit of the accounts."""
+        return weight
 
-    def take(self, source: Hashable, target: Hashable, weight: float, time: float) -> bool:
-        """Take some weight from an edge."""
+    def credit(self, source: Hashable, target: Hashable, amount: float, time: float) -> None:
+        """Add a contribution to an edge."""
+        half = self._open(source, target)
+        before = self._graph.weights.value[half >> 1]
+        self._deposit(self._account(half), amount, time)
+        self._commit(half >> 1, before)
+
+    def debit(self, source: Hashable, target: Hashable, amount: float, time: float) -> bool:
+        """Take an amount from an edge."""
         half = self._pipeline.find(source, target)
         if half < 0:
             return False
         before = self._graph.weights.value[half >> 1]
-        found = self._withdraw(self._account(half), self._stored(weight, time), time)
+        found = self._withdraw(self._account(half), amount, time)
         self._commit(half >> 1, before)
         return found
 
@@ -59,7 +77,7 @@ class Ledger:
         before = self._graph.weights.value[half >> 1]
         found = self._void(self._account(half), time)
         if weight:
-            self._deposit(self._account(half), self._stored(weight, time), time)
+            self._deposit(self._account(half), self.stored(weight, time), time)
         self._commit(half >> 1, before)
         return found or weight > 0
 
@@ -80,6 +98,7 @@ class Ledger:
         vertex = vertices.find(key)
         if vertex < 0:
             return False
+        self.has_paid = True
         vertices.pinned[vertex] = True  # so that its number outlasts the loop
         start = graph.vertex[vertex].start
         # Listed first, since each removal reorders the block.
@@ -90,27 +109,15 @@ class Ledger:
         self._pipeline.release(vertex)
         return True
 
-    def entries(self) -> tuple[array[int], array[float], array[float]]:
+    def entries(self) -> tuple[Array, Array, Array]:
         """Return all that the accounts hold: halves, amounts as stored, and any times."""
-        halves, amounts, times = array("i"), array("d"), array("d")
+        halves, amounts = array("i"), array("d")
         for half in range(0, 2 * self._graph.edges.issued, 1 if self._directed else 2):
-            if self._graph.half[half].vertex >= 0:
-                self._list(self._account(half), amounts, times)
-                while len(halves) < len(amounts):
+            for part in self._accounts.parts(self._account(half)):
+                if part:
                     halves.append(half)
-        return halves, amounts, times
-
-    def credit(self, source: Hashable, target: Hashable, amount: float, time: float) -> None:
-        """Add an amount as it is stored."""
-        half = self._open(source, target)
-        before = self._graph.weights.value[half >> 1]
-        self._deposit(self._account(half), amount, time)
-        self._commit(half >> 1, before)
-
-    def _list(self, account: int, amounts: array[float], times: array[float]) -> None:  # noqa: ARG002
-        for part in self._accounts.parts(account):
-            if part:
-                amounts.append(part)
+                    amounts.append(part)
+        return np.asarray(halves), np.asarray(amounts), np.zeros(0)
 
     def _remove_edge(self, edge: int, time: float) -> bool:
         before = self._graph.weights.value[edge]
@@ -120,9 +127,6 @@ class Ledger:
         self._commit(edge, before)
         return found
 
-    def _stored(self, weight: float, time: float) -> float:  # noqa: ARG002
-        return weight
-
     def _open(self, source: Hashable, target: Hashable) -> int:
         return self._pipeline.connect(source, target)
 
@@ -131,16 +135,19 @@ class Ledger:
 
     def _deposit(self, account: int, weight: float, time: float) -> None:  # noqa: ARG002
         self._accounts.add(account, weight)
+        self.has_paid, self.owed = True, 0.0
 
     def _withdraw(self, account: int, weight: float, time: float) -> bool:
         if self._accounts.value[account] - weight <= self._dust * weight:
             return self._void(account, time)
         self._accounts.add(account, -weight)
+        self.has_paid, self.owed = True, 0.0
         return True
 
     def _void(self, account: int, time: float) -> bool:  # noqa: ARG002
         """Take out all that was paid into an account up to a time."""
         found = self._accounts.value[account] > 0
+        self.has_paid |= found
         self._accounts.reset(account, 0.0)
         return found
 

@@ -10,6 +10,7 @@ cdef double _FLOAT_ERROR, _EXACT_FLOATS, _NEVER
 cdef int _SENTINEL, _NOT_QUEUED, _EXPIRIES_AHEAD
 
 cdef bint _is_whole(double number) noexcept
+cpdef double excess_age(double time, double now, double width) except? -1
 
 
 cdef class Window(Ledger):
@@ -30,8 +31,7 @@ cdef class Window(Ledger):
     cdef void _deposit(self, int account, double weight, double time)
     cdef bint _withdraw(self, int account, double weight, double time) except -1
     cdef bint _void(self, int account, double time) except -1
-    @cython.locals(entry=cython.int)
-    cdef void _list(self, int account, amounts, times)
+    cdef tuple entries(self)
     cdef inline bint _holds(self, int account, double time) noexcept
     cdef inline int _pop(self, int account) except -1
     cdef inline void _schedule(self, int entry)

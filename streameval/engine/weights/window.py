@@ -7,10 +7,12 @@ long as none is late. A removed contribution leaves nothing behind to expire.
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Hashable
 from math import inf
 
+import numpy as np
+
+from streameval._base.batches import Array
 from streameval._base.values import exact_decimal
 from streameval.engine.containers import records
 from streameval.engine.containers.columns import grown
@@ -30,6 +32,17 @@ _EXPIRIES_AHEAD = 16
 
 def _is_whole(number: float) -> bool:
     return number // 1 == number
+
+
+def excess_age(time: float, now: float, width: float) -> float:
+    """Return a number with the sign of `now - time - width`, read as the decimals typed."""
+    excess = now - width - time
+    scale = abs(now) + width
+    if abs(excess) > _FLOAT_ERROR * scale or (
+        scale < _EXACT_FLOATS and _is_whole(now) and _is_whole(width) and _is_whole(time)
+    ):
+        return excess
+    return float(exact_decimal(now) - exact_decimal(time) - exact_decimal(width))
 
 
 class Window(Ledger):
@@ -61,21 +74,20 @@ class Window(Ledger):
             oldest = self._oldest_time()
 
     def has_expired(self, time: float) -> bool:
-        """Say whether a time is a window's width old, reading times as the decimals typed."""
-        excess = self.clock - self._width - time
-        scale = abs(self.clock) + self._width
-        if abs(excess) > _FLOAT_ERROR * scale or (
-            scale < _EXACT_FLOATS
-            and _is_whole(self.clock)
-            and _is_whole(self._width)
-            and _is_whole(time)
-        ):
-            return excess >= 0
-        return exact_decimal(self.clock) - exact_decimal(time) >= exact_decimal(self._width)
+        """Say whether a time is a window's width old."""
+        return excess_age(time, self.clock, self._width) >= 0
 
     def prefetch(self, edge: int) -> None:
         """Start to fetch what a contribution to an edge changes."""
         records.prefetch(self._heap[self._account(2 * edge)])
+
+    def entries(self) -> tuple[Array, Array, Array]:
+        """Return the contributions in order of time. One that has gone has no weight."""
+        entries = np.asarray(self._entry)
+        kept = np.flatnonzero(entries["weight"])
+        kept = kept[np.argsort(entries["time"][kept], kind="stable")]
+        halves = entries["account"][kept] * (1 if self._directed else 2)
+        return halves, entries["weight"][kept], entries["time"][kept]
 
     def _oldest_time(self) -> float:
         return min(self._entry[self._entry[_SENTINEL].later].time, -self._late.top())
@@ -113,8 +125,9 @@ class Window(Ledger):
         if entry == len(self._entry):
             self._entry = grown(self._entry, 2 * entry + 6)
         self._entry[entry].time = time
-        self._entry[entry].weight = weight
         self._entry[entry].account = account
+        self._entry[entry].weight = weight
+        self.has_paid, self.owed = True, 0.0
         self._entry[entry].left = self._entry[entry].right = _SENTINEL
         self._accounts.add(account, weight)
         self._schedule(entry)
@@ -133,32 +146,25 @@ class Window(Ledger):
         if self._accounts.value[account] - weight <= self._dust * weight:
             return self._void(account, time)
         found = self._holds(account, time)
-        while weight > 0 and self._holds(account, time):
+        self.has_paid = found
+        while self.owed > 0 and self._holds(account, time):
             oldest = self._heap[account].oldest
-            held = self._entry[oldest].weight
-            if held <= weight:
+            held, owed = self._entry[oldest].weight, self.owed
+            self.owed -= held
+            if held <= owed:
                 self._pop(account)
             else:
-                self._entry[oldest].weight = held - weight
+                self._entry[oldest].weight = held - owed
                 self._accounts.add(account, -held)
-                self._accounts.add(account, held - weight)
-            weight -= held
+                self._accounts.add(account, held - owed)
         return found
 
     def _void(self, account: int, time: float) -> bool:
         found = self._holds(account, time)
+        self.has_paid |= found
         while self._holds(account, time):
             self._pop(account)
         return found
-
-    def _list(self, account: int, amounts: array[float], times: array[float]) -> None:
-        waiting = [self._heap[account].oldest]
-        while waiting:
-            entry = waiting.pop()
-            if entry:
-                amounts.append(self._entry[entry].weight)
-                times.append(self._entry[entry].time)
-                waiting += [self._entry[entry].left, self._entry[entry].right]
 
     def _holds(self, account: int, time: float) -> bool:
         """Say whether an account has a contribution that is no newer than a time."""
@@ -167,7 +173,9 @@ class Window(Ledger):
 
     def _pop(self, account: int) -> int:
         oldest = self._heap[account].oldest
-        self._accounts.add(account, -self._entry[oldest].weight)
+        weight = self._entry[oldest].weight
+        self._entry[oldest].weight = 0
+        self._accounts.add(account, -weight)
         self._heap[account].oldest = self._meld(self._entry[oldest].left, self._entry[oldest].right)
         if oldest == self._heap[account].newest:
             self._heap[account].newest = _SENTINEL

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Generator, Hashable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from streameval._base.batches import Array, Batch, bad_weights
 from streameval._base.values import counted, is_missing, shown, vertex_id
 from streameval.errors import EventError, InputError, warn
-from streameval.events import Op, read_op, read_weight
+from streameval.events import ONLY_ADDS, Op, read_op, read_weight
 from streameval.io.cells import dates
 from streameval.io.cells.columns import (
     ABSENT,
@@ -55,7 +55,10 @@ class Decoder:
 
     def __init__(self, table: Table, layout: Layout, reading: Reading) -> None:
         self._table, self._roles, self._is_open_ended = table, layout.roles, layout.open_ended
-        self._reading = reading = replace(reading, bipartite=reading.bipartite or table.bipartite)
+        is_bipartite = (reading.bipartite or table.bipartite) and not reading.has_items
+        self._reading = reading = replace(reading, bipartite=is_bipartite)
+        if reading.has_items:
+            self._roles = {role: at for role, at in layout.roles.items() if role != "weight"}
         self._weights = self._reader(number_notations(reading, table.delimiter), "weight")
         self._times = self._reader(time_notations(reading, table.delimiter), "time", "end")
         names = dict(enumerate(table.header or ()))
@@ -70,7 +73,7 @@ class Decoder:
         self._rows = Rows(np.arange(0), lambda _: [])
         self._faults: dict[int, Fault] = {}
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Generator[Batch]:
         """Yield every row as an event. A bad one ends this, or else becomes `Op.BAD_ROW`."""
         empty = True
         try:
@@ -157,6 +160,8 @@ class Decoder:
         for place, word in enumerate(words):
             try:
                 codes.append(Op.ADD if word is ABSENT else read_op(as_text(word)))
+                if self._reading.has_items and codes[-1] != Op.ADD:
+                    faults[place] = Fault("an op other than add", ONLY_ADDS)
             except EventError as error:
                 codes.append(Op.BAD_ROW)
                 faults[place] = Fault(

@@ -43,7 +43,8 @@ class IdDoubts:
         self._warned = set[str]()
         self._spellings: dict[str, str] = {}
         self._long_numbers: list[int] = []
-        self._ends = ends if names_two_kinds(*ends) and not reading.bipartite else None
+        are_apart = reading.bipartite or reading.has_items
+        self._ends = ends if names_two_kinds(*ends) and not are_apart else None
         self._seen: tuple[set[Hashable], set[Hashable]] = set(), set()
 
     def examine(self, batch: Batch) -> None:

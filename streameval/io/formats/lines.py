@@ -27,7 +27,9 @@ _NO_EDGE = Fault(
 
 def open_lines(text: Text, reading: Reading) -> Table | None:
     """Return a text as a table, if its first row shows it to be in one of these formats."""
-    first = next((line for number, line in text.rows() if number not in text.faults), "")
+    first, *others = [line for number, line in text.rows() if number not in text.faults][:3] or [""]
+    if reading.bad_rows == "skip" and others and all(line.startswith('{"') for line in others):
+        first = first if first == "[" else others[0]  # a log may start with the rest of a line
     record = json_record(first)
     is_document = first in ("[", "{") or first.replace(" ", "").startswith("[{")
     if is_document or _holds_a_graph(record):

@@ -60,9 +60,7 @@ def _open_file(file: File, reading: Reading, is_header: HeaderTest) -> Table:
         raise InputError(f"{file.name} is in a format that cannot be read; save it as xlsx or CSV")
     if suffix in _XML_FORMS:
         return _open_graph(file, _XML_FORMS[suffix], None)
-    text = Text(
-        file.name, lambda: decoded(file.name, file.arrivals(), reading.encoding), live=file.live
-    )
+    text = Text(file.name, lambda: decoded(file, reading.encoding), live=file.live)
     number, first = next(text.rows(), (0, ""))
     # Without its first row, a text may have lost its header.
     if number in text.faults and (

@@ -6,12 +6,13 @@ import codecs
 import io
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from streameval.errors import InputError
 from streameval.io.formats.table import SAMPLE_ROWS, Fault
+from streameval.io.formats.unpacking import File
 
 LONGEST_LINE = 4 * 2**20
 COMMENT = re.compile(r"[ \t]*[#%]+(?:[\s,;]|$)")
@@ -98,15 +99,17 @@ def not_text(encoding: str) -> Fault:
     )
 
 
-def decoded(name: str, pieces: Iterable[bytes], encoding: str) -> Iterator[Block]:
-    """Yield the whole lines in each piece, whatever ends them."""
+def decoded(file: File, encoding: str) -> Iterator[Block]:
+    """Yield the whole lines in each piece of a file, whatever ends them."""
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(AS_NUL), True)
     number, unfinished, is_skipping = 1, "", False
-    for piece in chain(pieces, [None]):
+    for piece in chain(file.arrivals(), [None]):
         try:
             text = unfinished + decoder.decode(piece or b"", final=piece is None)
         except UnicodeError as error:  # UTF-16 without its mark
-            raise InputError(f"{name}: {error}; give an --encoding such as utf-16-le") from None
+            raise InputError(
+                f"{file.name}: {error}; give an --encoding such as utf-16-le"
+            ) from None
         if is_skipping:
             _, found, text = text.partition("\n")
             is_skipping = not found
@@ -114,8 +117,9 @@ def decoded(name: str, pieces: Iterable[bytes], encoding: str) -> Iterator[Block
         line, found, rest = text.partition("\n")
         if len(line) > LONGEST_LINE:
             text, faults[number], is_skipping = f"\0\n{rest}", _TOO_LONG, not found
-        end = len(text) if piece is None else text.rfind("\n") + 1
+        end = text.rfind("\n") + 1
         text, unfinished = text[:end], text[end:]
+        text += file.last_line(unfinished) if piece is None else ""
         # Each of several joined files may start with a byte-order mark.
         text = f"\n{text}".replace("\n\ufeff", "\n")[1:]
         block = Block(number, text if text[-1:] in "\n" else f"{text}\n", faults)

@@ -12,7 +12,7 @@ import sys
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -73,11 +73,15 @@ class File:
             raise InputError(f"{self.name} is a folder without Parquet files; give one file")
         return sorted(filter(Path.is_file, parts))
 
+    def last_line(self, text: str) -> str:
+        """Return what to read of a last line that has no end."""
+        return text
+
     def arrivals(self) -> Iterator[bytes]:
         """Yield the pieces and, while a live file is silent, an empty one now and then."""
         return with_pulse(self.pieces()) if self.live else self.pieces()
 
-    def pieces(self) -> Iterator[bytes]:
+    def pieces(self) -> Generator[bytes]:
         """Yield the unpacked bytes as they become available."""
         with explained(self.name), ExitStack() as stack:
             packed, unpacked = self._open(stack)

@@ -12,7 +12,7 @@ from datetime import datetime
 from typing import Any, TextIO
 
 from streameval._base.values import counted
-from streameval.results import Change, Report
+from streameval.results import CLUSTER_FIGURES, Alert, Change, Report
 
 MEMBERS_HEADER = ["node", "cluster", "role"]
 
@@ -23,6 +23,13 @@ _TABLE_FIELDS = (
     *("noise_ratio", "coverage", "modularity", "performance", "ari", "nmi"),
 )
 _CHANGES_SPELT_OUT = 3
+_MEMBERS_NAMED = 20
+# Where a spreadsheet may start a cell, whichever separator it expects.
+_CELL_START = r"(?:^|(?<=[;\t\r\n]))"
+_FORMULA = re.compile(
+    rf"{_CELL_START}(?=['\x00-\x1f\x7f-\x9f]|[\" ]*[-=+@])|^(?={_CONTROL.pattern})"
+)
+_GUARD = re.compile(f"{_CELL_START}'")
 
 
 def printable(text: object) -> str:
@@ -34,13 +41,27 @@ def printable(text: object) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
+def guarded(text: str) -> str:
+    """Return text with a `'` wherever a spreadsheet could see the start of a formula.
+
+    >>> guarded("=1;=2"), unguarded(guarded("=1;=2"))
+    ("'=1;'=2", '=1;=2')
+    """
+    return _FORMULA.sub("'", text)
+
+
+def unguarded(text: str) -> str:
+    """Undo `guarded`."""
+    return _GUARD.sub("", text)
+
+
 def csv_line(values: Iterable[object]) -> str:
     r"""Return a CSV line in which no text is a formula to a spreadsheet, or a comment to us.
 
     >>> csv_line(["=1+1", -0.5, None])
     "'=1+1,-0.5,\n"
     """
-    cells = [f"'{value}" if _looks_active(value) else value for value in values]
+    cells = [guarded(value) if isinstance(value, str) else value for value in values]
     commented = str(cells[0]).lstrip().startswith(("#", "%"))
     line = io.StringIO()
     csv.writer(line, quoting=csv.QUOTE_ALL if commented else csv.QUOTE_MINIMAL).writerow(cells)
@@ -66,6 +87,16 @@ def changes_text(changes: Iterable[Change]) -> str:
     spelt_out = major if len(major) <= _CHANGES_SPELT_OUT else []
     kinds = Counter(change.kind for change in changes if change not in spelt_out)
     return ", ".join([*map(_change_text, spelt_out), *(f"{n} {kind}" for kind, n in kinds.items())])
+
+
+def cluster_text(alert: Alert, most: int) -> str:
+    """Return an alert's cluster with its figures, and with up to so many of its members."""
+    values = ((name, getattr(alert, name)) for name in CLUSTER_FIGURES)
+    figures = ", ".join(f"{name} {number_text(value)}" for name, value in values)
+    names = list(map(str, (alert.members or ())[:most]))
+    others = (alert.size or 0) - len(names)
+    more = f" and {others:,} more" if names and others > 0 else ""
+    return f"#{alert.cluster} ({figures}){' with ' * bool(names)}{', '.join(names)}{more}"
 
 
 def write_members(stream: TextIO, members: Mapping[Hashable, Iterable[Sequence[object]]]) -> None:
@@ -99,7 +130,7 @@ class TableLines:
                 name: max(len(name), len(cell), least.get(name, 6)) for name, cell in cells.items()
             }
             heading = self._line({name: name for name in cells}, "changes")
-        notes = [f"{alert.state.upper()}: {alert.rule}" for alert in report.alerts]
+        notes = list(map(_alert_text, report.alerts))
         notes += [counted(len(report.violations), "violation")] if report.violations else []
         notes += [changes_text(report.changes)] if report.changes else []
         return heading + self._line(cells, printable("; ".join(notes)))
@@ -123,7 +154,9 @@ class CsvLines:
         header = "" if self._has_header else csv_line(fields)
         self._has_header = True
         return header + csv_line(
-            json.dumps(value, default=str) if isinstance(value, list) else value
+            json.dumps(value, default=str).replace(";", "\\u003b")
+            if isinstance(value, list)
+            else value
             for value in fields.values()
         )
 
@@ -133,10 +166,9 @@ def report_lines(form: str) -> Callable[[Report], str]:
     return json_line if form == "jsonl" else CsvLines() if form == "csv" else TableLines()
 
 
-def _looks_active(value: object) -> bool:
-    return isinstance(value, str) and (
-        value.startswith(("=", "+", "-", "@", "'")) or bool(_CONTROL.match(value))
-    )
+def _alert_text(alert: Alert) -> str:
+    about = "" if alert.cluster is None else f": {cluster_text(alert, _MEMBERS_NAMED)}"
+    return f"{alert.state.upper()}: {alert.rule}{about}"
 
 
 def _change_text(change: Change) -> str:

@@ -17,7 +17,8 @@ from streameval.events import Event
 from streameval.io.formats.frames import is_frame
 from streameval.io.formats.unpacking import File
 from streameval.io.reading import Reading
-from streameval.io.sources.resumable import FileSource, FollowedSource, TrailedSource
+from streameval.io.sources.followed import FollowedSource
+from streameval.io.sources.resumable import FileSource, TrailedSource
 from streameval.io.sources.source import EventSource, Source, TableSource
 
 
@@ -94,7 +95,7 @@ def _in_memory(source: Any, reading: Reading, announce: Callable[[Source], None]
 
 
 def _events(events: Iterable[Event], reading: Reading) -> Source:
-    if reading != Reading():
+    if reading != Reading(has_items=reading.has_items):
         raise SettingError("options for reading apply to a path, a table or rows, not to Events")
     return EventSource(events)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,15 @@ from streameval.io.formats.unpacking import explained
 
 try:
     import confluent_kafka
+    import confluent_kafka.admin
 except ImportError:
     raise InputError(
         "Kafka needs streameval's extra 'kafka'; in its folder, run: pip install '.[kafka]'"
     ) from None
 
 kafka: Any = confluent_kafka
+
+METADATA_SECONDS = 3
 
 _SECONDS_BETWEEN_WARNINGS = 30
 _SECRET = re.compile(r"password|secret|\.key|\.pem|jaas|oauthbearer\.config|token")
@@ -51,6 +55,22 @@ class Client:
             raise SettingError(
                 f"the Kafka settings are refused: {self.words(error.args[0])}"
             ) from None
+
+    def described(self, consumer: Any) -> tuple[list[str], list[int]]:
+        """Return the ids of the cluster and of the topic, empty if unknown, and the partitions."""
+        cluster = consumer.list_topics(self.topic, METADATA_SECONDS)
+        topic, topic_id = cluster.topics[self.topic], ""
+        if topic.error is not None:
+            raise kafka.KafkaException(topic.error)
+        if cluster.controller_id in cluster.brokers:  # or the question would wait in vain
+            admin = self.connect(kafka.admin.AdminClient, {}, {})
+            wanted = kafka.TopicCollection([self.topic])
+            with suppress(kafka.KafkaException):  # older brokers give topics no ids
+                answer = admin.describe_topics(wanted, request_timeout=METADATA_SECONDS)
+                topic_id = str(answer[self.topic].result().topic_id)
+        return [cluster.cluster_id or "", topic_id if topic_id.strip("A=") else ""], list(
+            topic.partitions
+        )
 
     def note(self, error: Any) -> None:
         """Hear of trouble with a broker. The client goes on trying unless it is fatal."""

@@ -76,12 +76,14 @@ class Source:
         has_ends: Whether its rows are intervals.
         extent: What `events` has learnt of it beforehand; None for a live source.
         is_sealed: Whether `resume` proves that it is the same to its very end.
+        leap: A time that is this far ahead of those after it is stray, and orders nothing.
     """
 
     name = layout = "the events"
     timed = True
     has_ends = is_sealed = False
     extent: Extent | None = None
+    leap = math.inf
 
     def events(self, checked: Callable[[int], None] = lambda _: None) -> Iterable[Batch | Row]:
         """Return the events in order. Unless it is live, the source is first checked whole.
