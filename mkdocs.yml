@@ -11,6 +11,7 @@ nav:
   - which-rule.md
   - definitions.md
   - python.md
+  - history.md
   - command-line.md
   - input.md
   - measures.md

@@ -1,7 +1,9 @@
 """Exact clusters and quality measures for a graph that keeps changing."""
 
 from streameval import constraints, measures
-from streameval.assembly.run import run
+from streameval.analysis.comparison import Evaluation, evaluate
+from streameval.analysis.tuning import Tuning, tune
+from streameval.assembly.run import record, run
 from streameval.errors import (
     EventError,
     ExpectationError,
@@ -13,6 +15,7 @@ from streameval.errors import (
     VerificationError,
 )
 from streameval.events import Event
+from streameval.history.history import History, read_run
 from streameval.io.documents import read_constraints
 from streameval.monitor import Monitor
 from streameval.results import Agreement, Alert, Change, Cluster, Move, Quality, Report, Violation
@@ -28,10 +31,12 @@ __all__ = [
     "Change",
     "Cluster",
     "DenGraph",
+    "Evaluation",
     "Event",
     "EventError",
     "ExpectationError",
     "Given",
+    "History",
     "InputError",
     "KeyedOperator",
     "Leiden",
@@ -45,11 +50,16 @@ __all__ = [
     "SettingError",
     "StreamEvalError",
     "StreamEvalWarning",
+    "Tuning",
     "VerificationError",
     "Violation",
     "constraints",
+    "evaluate",
     "measures",
     "read_constraints",
+    "read_run",
+    "record",
     "replay",
     "run",
+    "tune",
 ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import EnumType, IntEnum
 from numbers import Integral
 
 from streameval._base.times import Time
@@ -17,7 +17,12 @@ ONLY_ADDS = "only an add can be projected; drop this row"
 HEAVIEST_WEIGHT = 1e300
 
 
-class Op(IntEnum):
+class _Plain(EnumType):
+    # Numpy asks a class for attributes, and would swallow a Ctrl-C in Python 3.11's own method.
+    __getattr__ = type.__getattribute__
+
+
+class Op(IntEnum, metaclass=_Plain):
     """The kinds of event, numbered for batches. Those of edges come first."""
 
     ADD = 0

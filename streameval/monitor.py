@@ -7,11 +7,13 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from streameval import engine
 from streameval._base import storage
 from streameval._base.batches import batch_of_edges, batch_of_graph, checked_batch
+from streameval._base.display import tables_html
 from streameval._base.times import Duration, Time, read_duration
 from streameval._base.values import (
     checked_key,
@@ -31,8 +33,7 @@ from streameval.engine.inspector import Inspector
 from streameval.engine.pipeline import Pipeline
 from streameval.errors import NotFoundError, SettingError, StreamEvalWarning
 from streameval.io.formats.unpacking import explained
-from streameval.io.output.notebook import monitor_html
-from streameval.results import Agreement, Cluster, Quality, Role, Violation
+from streameval.results import Agreement, Cluster, Quality, Role, Violation, cluster_row
 from streameval.rules import Given, Rule, checked_rule, is_directed
 from streameval.tracking import recipes
 from streameval.tracking.conditions import read_rule
@@ -396,11 +397,27 @@ class Monitor(Front):
         return clustered + [{v} for v in inspector.vertices() if inspector.cluster_of(v) < 0]
 
     @in_turn
-    def to_networkx(self, *, directed: bool = False) -> nx.Graph[Hashable]:
+    def vertices(self) -> pd.DataFrame:
+        """Return a row for each vertex, in order of entry. Costs the graph's size.
+
+        The columns are `vertex`, `cluster` (the id), `role`, `degree`, `weight_inside` its cluster,
+        and `neighbor_clusters`: the number of clusters that its neighbours are members of.
+
+        >>> monitor = Monitor.from_networkx(nx.barbell_graph(4, 0), Scan(epsilon=0.7))
+        >>> monitor.vertices().query("neighbor_clusters > 1").vertex.tolist()
+        [3, 4]
+        """
+        return self._observer.moment().vertices()
+
+    @in_turn
+    def to_networkx(
+        self, *, directed: bool = False, with_clusters: bool = False
+    ) -> nx.Graph[Hashable]:
         """Return a copy of the graph, with `weight` on its edges. Costs the graph's size.
 
         Args:
             directed: Under `DenGraph(mutual=True)`, return a `DiGraph` of each direction's weight.
+            with_clusters: Give each vertex its `cluster`, an id or None, and its `role`.
 
         >>> monitor = Monitor()
         >>> monitor.add_edge("ann", "bo", weight=2)
@@ -414,6 +431,10 @@ class Monitor(Front):
         graph: nx.Graph[Hashable] = nx.DiGraph() if directed else nx.Graph()
         inspector = self._inspector
         graph.add_nodes_from(inspector.vertices())
+        for v in graph if with_clusters else ():
+            cluster = inspector.cluster_of(v)
+            lasting_id = self._observer.id_of(cluster) if cluster >= 0 else None
+            graph.nodes[v].update(cluster=lasting_id, role=inspector.role(v))
         pairs = ((u, v) for u in inspector.vertices() for v in inspector.neighbors(u))
         edges = ((u, v, inspector.weight(u, v, directed)) for u, v in pairs)
         graph.add_weighted_edges_from(edge for edge in edges if edge[2])
@@ -539,6 +560,10 @@ class Monitor(Front):
     def _inspector(self) -> Inspector:
         return self._observer.inspector
 
+    def _parts(self) -> tuple[Feeder, Observer]:
+        self._wait()
+        return self._feeder, self._observer
+
     def _state(self) -> dict[str, Any]:
         settings, engine_state = self._recipe(), self._feeder.state()
         return {"settings": settings, "engine": engine_state, **self._observer.state()}
@@ -568,7 +593,8 @@ class Monitor(Front):
     def _repr_html_(self) -> str:
         """Show the measures and the largest clusters in a notebook."""
         agreement = self._observer.agreement_if_any()
-        return monitor_html(repr(self), self.quality(), agreement, self.clusters())
+        measures = asdict(self.quality()) | (asdict(agreement) if agreement else {})
+        return tables_html(repr(self)[1:-1], [measures], list(map(cluster_row, self.clusters())))
 
     def __repr__(self) -> str:
         """Give the rule and the counts."""
@@ -580,14 +606,12 @@ class Monitor(Front):
 
 def feeder_of(monitor: Monitor) -> Feeder:
     """Return what takes a monitor's checked events, and keeps its clock."""
-    monitor._wait()
-    return monitor._feeder
+    return monitor._parts()[0]
 
 
 def observer_of(monitor: Monitor) -> Observer:
     """Return what reads a monitor in bulk."""
-    monitor._wait()
-    return monitor._observer
+    return monitor._parts()[1]
 
 
 @in_turn

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass, fields
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+from streameval._base.display import some_names, tables_html
 
 Role: TypeAlias = Literal["core", "border", "attached", "shared", "hub", "outlier"]
 ChangeKind: TypeAlias = Literal["born", "died", "merged", "split", "grew", "shrank"]
@@ -115,6 +118,18 @@ class Cluster:
     conductance: float
     label: Hashable = None
 
+    def _repr_html_(self) -> str:
+        return tables_html("Cluster", [cluster_row(self)])
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        printer.text(f"<Cluster {self.id}, of {self.size:,}: {some_names(self.members)}>")
+
+
+def cluster_row(cluster: Cluster) -> dict[str, object]:
+    """Return what a notebook shows of a cluster."""
+    figures = {name: getattr(cluster, name) for name in ("id", *CLUSTER_FIGURES)}
+    return figures | {"members": some_names(cluster.members)}
+
 
 class Move(NamedTuple):
     """A vertex whose cluster id has changed. None stands for no cluster.
@@ -193,7 +208,7 @@ class Violation:
         return {**_by_name(self), "vertices": list(self.vertices)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Alert:
     """The start or the end of an episode in which an alert rule holds.
 
@@ -241,10 +256,14 @@ class Alert:
         """Leave out what does not apply."""
         return f"Alert({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
 
-    def __setstate__(self, state: Any) -> None:
-        """A pickle of format 1 has the first three fields as a list."""
-        names = ("rule", "state", "value")
-        vars(self).update(state if isinstance(state, dict) else zip(names, state, strict=True))
+
+def _unpickle(alert: Alert, values: list[Any]) -> None:
+    """A pickle of format 1 has only the first three fields."""
+    for field, value in zip_longest(fields(alert), values):
+        object.__setattr__(alert, field.name, value)
+
+
+Alert.__setstate__ = _unpickle  # type: ignore[attr-defined]  # Python 3.11.2 drops it in the class
 
 
 @dataclass(frozen=True, slots=True)
@@ -296,6 +315,25 @@ class Report(Quality):
         if self.violations is not None:
             line["violations"] = [violation.to_dict() for violation in self.violations]
         return line
+
+    def _repr_html_(self) -> str:
+        line = self.to_dict()
+        numbers = {name: one for name, one in line.items() if isinstance(one, int | float | None)}
+        alerts = [
+            {"alert": one.rule, "state": one.state, "cluster": one.cluster}
+            | {"members": some_names(one.members or ())}
+            for one in self.alerts
+        ]
+        changes = [
+            {"change": one.kind, "before": some_names(one.before), "after": some_names(one.after)}
+            for one in self.changes
+        ]
+        title = f"Report at {self.time}{'' if self.key is None else f' for {self.key}'}"
+        return tables_html(title, [numbers], alerts, changes)
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        counts = f"{self.nodes:,} nodes, {self.clusters:,} clusters, {len(self.changes):,} changes"
+        printer.text(f"<Report at {self.time}: {counts}>")
 
 
 def _by_name(record: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import pytest
 import typer
 from commands import ROOT, streameval_command
 
+import streameval as se
 from streameval.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -57,3 +58,16 @@ def test_every_option_of_run_is_documented():
     page = (ROOT / "docs" / "command-line.md").read_text("utf-8")
     options = typer.main.get_command(app).commands["run"].params[1:]
     assert [option.opts[0] for option in options if f"`{option.opts[0]}`" not in page] == []
+
+
+@pytest.mark.notebook
+def test_the_example_notebook_runs_and_draws():
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read(ROOT / "examples" / "history.ipynb", 4)
+    nbclient.execute(notebook, timeout=200)
+    shown = [one["data"] for cell in notebook.cells for one in cell.get("outputs", ())]
+    assert any("application/vnd.plotly.v1+json" in data for data in shown)
+    assert any("merged" in data["text/plain"] and "split" in data["text/plain"] for data in shown)
+    assert next(se.run("contacts.gexf", every="1d")).nodes == 48

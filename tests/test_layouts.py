@@ -48,6 +48,7 @@ def outcome(source, **options):
         ('"from" "to"', '"{n}" "{u}" "{v}"'),
         ("v,w,t", "{u},{v},{n}"),
         (",source,target", "{n},{u},{v}"),
+        ("0,1", "{u},{v}"),
     ],
 )
 def test_standard_headers_are_read_without_a_word(header, row):
@@ -70,6 +71,29 @@ def test_usual_names_do_not_make_vertices_of_times(header, row):
 def test_a_tweets_source_is_not_taken_for_its_sender_in_silence():
     source = table("source,user,target", "Twitter for iPhone,{u},{v}")
     assert "--columns source=user,target=target" in outcome(source)[2]
+    assert "source=user" in outcome(table("user,source,target", "{u},web{n},{v}"))[2]
+
+
+def test_years_beside_unknown_names_are_not_taken_for_vertices_in_silence():
+    assert "--columns" in outcome(table("director,firm,from,to", "{u},{v} Ltd,19{n:02},1912"))[2]
+
+
+def test_classes_are_not_offered_as_vertices():
+    rng = random.Random(0)
+    pairs = [rng.sample(range(1400, 1460), 2) for _ in range(200)]
+    rows = (
+        f"{31220 + at // 9 * 20} {u} {v} {u % 7}A {v % 7}A\n" for at, (u, v) in enumerate(pairs)
+    )
+    with pytest.raises(se.InputError, match="--columns time,source,target") as refused:
+        edges_of(saved("".join(rows)))
+    assert "_,source" not in str(refused.value).replace("columns _,source", "")
+
+
+def test_lists_as_pandas_prints_them():
+    source = saved(
+        """author,cc,date\nann,"['bo', 'cy']",2030-01-01 09:00\nbo,['cy'],2030-01-02 09:00\n"""
+    )
+    assert set(edges_of(source, split_targets=",")) == {("ann", "bo"), ("ann", "cy"), ("bo", "cy")}
 
 
 @pytest.mark.parametrize(
@@ -78,6 +102,7 @@ def test_a_tweets_source_is_not_taken_for_its_sender_in_silence():
         ("user_created_at,from,to,created_at", "2001-01-01,{u},{v},2030-01-{n:02}", "2030-01-12"),
         ("from,to,time_spent,date", "{u},{v},5,2030-01-{n:02}", "2030-01-12"),
         ("from,to,date,time", "{u},{v},2030-01-{n:02},0930", "2030-01-12 09:30"),
+        ("from,to,date,time", "{u},{v},203001{n:02},0930", "2030-01-12 09:30"),
     ],
 )
 def test_the_time_is_that_of_the_row(header, row, time):

@@ -7,6 +7,7 @@ import random
 import shutil
 import signal
 import subprocess
+import threading
 import time
 import warnings
 from contextlib import closing
@@ -181,6 +182,29 @@ def test_copytruncate_loses_no_row_that_the_copy_holds(follow):
         assert times(reports, 1) == [5]
         LOG.write_text("6,a,b\n")
         assert times(reports, 1) == [6]
+
+
+def test_a_writer_may_go_on_in_the_renamed_file(follow):
+    write(1)
+    with follow() as reports:
+        assert times(reports, 1) == [1]
+        rotate("c.log.1")
+        LOG.touch()
+        threading.Timer(0.3, lambda: (append("c.log.1", "2,a,b\n"), write(3))).start()
+        assert times(reports, 2) == [2, 3]
+        append("c.log.1", "4,a,b\n")
+        rotate("c.log.0")
+        write(5)
+        with pytest.warns(se.StreamEvalWarning, match="c.log.1 has grown since"):
+            assert times(reports, 1) == [5]
+
+
+def test_a_torn_line_is_bad_in_a_log_without_a_header_too():
+    run = ("run", "-", "--columns", "time,source,target", "--bad-rows", "skip", "--every", 60)
+    [report] = reports_of(
+        *run, stdin="10,a,b\n20,b,c30,c,d\n40,a,c\n" + "1e12,x,y\n" * 3 + "50,a,b\n"
+    )
+    assert (report["events"], report["nodes"]) == (7, 3)
 
 
 def test_rows_that_are_gone_are_spoken_of(follow):

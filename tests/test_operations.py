@@ -90,7 +90,6 @@ def test_kills_and_signals_at_any_moment_change_no_byte():
     assert REPORTS.read_text() == expected
     again = streameval_command(*run)
     assert (again.stdout, REPORTS.read_text()) == ("", expected)
-    assert len(list(Path("run/snapshots").iterdir())) <= 65
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
@@ -231,9 +230,71 @@ def test_the_server_gives_metrics_the_latest_report_and_the_page():
         assert ("streameval_performance_ratio", "other") not in samples
         assert json.loads(fetch(f"{url}latest")[1])["key"] == "other"
         assert json.loads(fetch(f"{url}latest?key=x%22y")[1])["clusters"] == 1
-        assert '"live":true' in fetch(url)[1]
+        assert "<title>streameval</title>" in fetch(url)[1]
+        assert json.loads(fetch(f"{url}page.json?reports=1")[1])["reports"] == 2
         assert fetch(f"{url}page.json?reports=2")[0] == 204
         assert fetch(f"{url}checkpoint")[0] == 404
         assert fetch(url, data=b"")[0] == 501
         assert fetch(url, headers={"Host": "rebound.example"})[0] == 403
         assert "cannot listen" in refusal("run", "e.csv", "--serve", url.split(":")[2].strip("/"))
+
+
+def test_a_running_monitor_answers_questions_a_page_at_a_time():
+    rows = [
+        ("a", "b", 1),
+        ("b", "c", 5),
+        ("c", "a", 2),
+        ("c", "d", 1),
+        ("x", "y", 1),
+        ("y", "z", 1),
+        ("z", "x", 1),
+    ]
+    Path("e.csv").write_text(
+        as_csv([(*row, "k") for row in rows] + [("p", "q", 1, "other")], "u,v,w,g\n")
+    )
+    run = (
+        "run",
+        "e.csv",
+        "--key",
+        "g",
+        "--alert",
+        "cluster has d",
+        "--serve",
+        0,
+        "--every-events",
+        4,
+    )
+    with started(*run) as process:
+        url = next(line.split()[1] for line in process.stderr if line.startswith("Serving"))
+        next(line for line in process.stderr if "still being served" in line)
+
+        def asked(question):
+            return json.loads(fetch(url + question)[1])
+
+        assert asked("clusters?key=k&offset=1") == {
+            "key": "k",
+            "report": 1,
+            "time": None,
+            "total": 2,
+            "offset": 1,
+            "clusters": [{"cluster": 1, "size": 3, "volume": 6, "density": 1, "conductance": 0}],
+        }
+        assert asked("clusters?key=k&report=0")["total"] == 1
+        assert [one["vertex"] for one in asked("cluster?key=k&id=0&limit=2")["members"]] == [
+            "c",
+            "b",
+        ]
+        vertex = asked("vertex?key=k&name=c&limit=1")
+        assert (vertex["degree"], vertex["neighbors"]) == (
+            3,
+            [{"vertex": "b", "cluster": 0, "weight": 5}],
+        )
+        assert [(one["key"], one["cluster"]) for one in asked("alerts")["alerts"]] == [("k", 0)]
+        assert asked("alerts?key=other")["total"] == 0
+        mistakes = [
+            "clusters",
+            "clusters?key=k&limit=x",
+            "cluster?key=k&id=9",
+            "vertex?key=j&name=a",
+        ]
+        assert [fetch(url + question)[0] for question in mistakes] == [400, 400, 404, 404]

@@ -23,14 +23,31 @@ ORDER = [
     *("errors", "_base.values", "_base.times", "_base.settings", "_base.storage", "events"),
     *("_base", "batch", "results", "rules", "constraints"),
     *("engine.containers", "engine.graph", "engine.scores", "engine.clusters"),
-    *("engine.density", "engine.leiden", "engine.pipeline", "engine.weights", "engine"),
+    *(
+        "engine.density",
+        "engine.leiden",
+        "engine.journal",
+        "engine.pipeline",
+        "engine.weights",
+        "engine",
+    ),
     *("measures", "reference", "tracking"),
     *("io.reading", "io.cells", "io.formats", "io.decoding", "io.sources", "io"),
-    *("monitor", "stream", "analysis", "scenario", "runs", "view", "outlets", "assembly"),
+    *(
+        "monitor",
+        "stream",
+        "analysis",
+        "scenario",
+        "runs",
+        "history",
+        "view",
+        "outlets",
+        "assembly",
+    ),
     *("integrations", "cli", "__main__", "__init__"),
 ]
 # Names that only look private: those of named tuples, of ctypes and of Flink's Java side.
-OF_LIBRARIES = {"_replace", "_fields", "_fields_", "_type_", "_j_table"}
+OF_LIBRARIES = {"_replace", "_make", "_fields", "_fields_", "_type_", "_j_table"}
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in sorted(SOURCE.rglob("*.py"))

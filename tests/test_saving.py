@@ -132,7 +132,10 @@ def test_a_stored_run_folder_resumes_and_makes_a_page(version, rule):
     assert resumed.count("\n") == unbroken.count("\n")
     assert unbroken.endswith(done.stdout)
     streameval_command("report", "copy/run")
-    assert '"of":"vertices"' in Path("copy/run/report.html").read_text("utf-8")
+    assert version > 1 or '"of":"vertices"' in Path("copy/run/report.html").read_text("utf-8")
+    history = se.read_run("copy/run")["a"]
+    assert history.graph().number_of_edges() == history.measures().edges.iloc[-1]
+    assert version == 1 or history.graph(report=0).number_of_edges() == history.measures().edges[0]
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -5,16 +5,22 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from streameval._base.batches import Batch
+from streameval._base.times import Duration
+from streameval.analysis.inputs import events_of, parted
+from streameval.io.output.progress import progress
 from streameval.monitor import Monitor, observer_of
 from streameval.results import Report
-from streameval.rules import RULES, Given, Nearest, Rule
+from streameval.rules import RULES, Given, Nearest, Rule, rule_flags
 from streameval.rules.traits import Survey
 from streameval.stream.loop import Loop
 from streameval.stream.schedule import Schedule
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _VERTICES_SAMPLED = 2000
 _VERTICES_PER_REPORT = 20
@@ -41,6 +47,112 @@ class Trial:
     def balance(self) -> float:
         """One number that is low if any measure is poor, so that calling all noise cannot win."""
         return max(self.modularity, 0) * self.performance * (1 - self.noise_ratio)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What `tune` has found. Each figure is a mean over the reports, weighted by their vertices.
+
+    >>> print(tune(nx.ring_of_cliques(4, 5)).front.clusters[0])
+    4.0
+    """
+
+    _trials: list[Trial] = field(repr=False)
+    _front: list[Trial] = field(repr=False)
+
+    @property
+    def rule(self) -> Rule:
+        """The recommended rule.
+
+        >>> graph = nx.barbell_graph(4, 0)
+        >>> Monitor.from_networkx(graph, tune(graph).rule).quality().clusters
+        2
+        """
+        return self._front[0].rule
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """A row for each setting that was tried, with its `rule` and its `flags`.
+
+        >>> tune(nx.barbell_graph(4, 0)).trials["flags"].tolist()[-1].startswith("--rule")
+        True
+        """
+        return _table(self._trials)
+
+    @property
+    def front(self) -> pd.DataFrame:
+        """The trials that no other beats on every measure, the most advisable first.
+
+        >>> found = tune(nx.barbell_graph(4, 0))
+        >>> found.front.rule[0] == found.rule
+        True
+        """
+        return _table(self._front)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `tune --format json` prints.
+
+        >>> list(tune(nx.barbell_graph(4, 0)).to_dict())
+        ['recommended', 'front', 'trials']
+        """
+        front, trials = (list(map(_fields, own)) for own in (self._front, self._trials))
+        return {"recommended": rule_flags(self.rule), "front": front, "trials": trials}
+
+    def __repr__(self) -> str:
+        """Give the advice."""
+        return f"<Tuning of {len(self._trials)} settings, which recommends {self.rule}>"
+
+
+def tune(
+    source: Any,
+    *,
+    every: Duration | None = None,
+    every_events: int | None = None,
+    lateness: Duration = 0,
+    project: Duration | None = None,
+    max_partners: int | None = None,
+    **options: Any,
+) -> Tuning:
+    """Try about a hundred rules and settings, as `streameval tune` does. Each costs a run.
+
+    It recommends the best ARI or, without a truth, the best product of modularity, performance and
+    the share that is not noise.
+
+    Args:
+        source: What `run` takes, or a networkx graph.
+        every: As for `run`.
+        every_events: As for `run`.
+        lateness: As for `run`.
+        project: As for `run`.
+        max_partners: As for `run`.
+        **options: The settings of `Monitor`, such as `window` and `truth`, and the input options.
+
+    >>> print(tune(nx.barbell_graph(4, 0), truth={v: v // 4 for v in range(8)}).front.ari[0])
+    1.0
+    """
+    schedule = Schedule.of(every, every_events, lateness, project, max_partners)
+    settings, reading = parted(options | {"has_items": project is not None})
+    trials: list[Trial] = []
+    with progress("reading") as advance:
+        opened, batches = events_of(source, reading, Monitor(**settings), schedule)
+        search = Search(batches, schedule.fitted(opened.extent), settings)
+        rules = search.candidates()
+        for rule in rules:
+            advance("settings", len(trials), len(rules))
+            trials.append(search.trial(rule, first=not trials))
+    return Tuning(trials, pareto_front(trials))
+
+
+def _fields(trial: Trial) -> dict[str, Any]:
+    measured = {name: value for name, value in vars(trial).items() if name != "rule"}
+    return {"flags": rule_flags(trial.rule), **measured}
+
+
+def _table(trials: list[Trial]) -> pd.DataFrame:
+    import pandas as pd
+
+    rows = [{"rule": trial.rule, **_fields(trial)} for trial in trials]
+    return pd.DataFrame(rows).dropna(axis="columns", how="all")
 
 
 class Search:

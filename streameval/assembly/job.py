@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import math
 import shlex
-import tempfile
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 from streameval._base.batches import Batch, Row
@@ -17,16 +15,16 @@ from streameval._base.storage import digest
 from streameval._base.values import counted
 from streameval.assembly.outputs import Keeping, Services
 from streameval.assembly.pacing import Pacer
-from streameval.errors import InputError, inform
+from streameval.errors import InputError, SettingError, inform
 from streameval.io.reading import Reading
 from streameval.io.sources.choice import Input, Live, open_source
 from streameval.io.sources.source import Source
-from streameval.monitor import Monitor, recipe_of
+from streameval.monitor import Monitor, observer_of, recipe_of
 from streameval.outlets.outlet import Outlet
 from streameval.outlets.recorder import Recorder
 from streameval.results import Report
 from streameval.rules import rule_flags
-from streameval.runs.folder import RunFolder
+from streameval.runs.folder import RunFolder, ScratchFolder
 from streameval.stream.loop import check_times
 from streameval.stream.router import KeyLimits, Router
 
@@ -41,6 +39,7 @@ class Job:
         fired: Whether an alert has fired, in this process or an earlier one.
         finished: Whether the source has been read to its end.
         reports: The number of reports so far, likewise.
+        folder: Where it is written. That is a scratch folder if it is only served or `is_recorded`.
     """
 
     def __init__(
@@ -53,6 +52,8 @@ class Job:
         keeping: Keeping,
         services: Services,
         checked: Callable[[int], None] = lambda _: None,
+        *,
+        is_recorded: bool = False,
     ) -> None:
         self.router = router
         self.fired = self.finished = False
@@ -66,9 +67,11 @@ class Job:
         skips, keyed = reading.bad_rows == "skip", reading.key is not None
         with ExitStack() as stack:
             folder = keeping.folder
-            if not folder and services.serve:  # the live page reads a folder too
-                scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="streameval"))
-                folder = RunFolder(Path(scratch))
+            if not folder and (services.serve or is_recorded):
+                folder = ScratchFolder()
+            if not folder and keeping.keep is not None:
+                raise SettingError("keep needs a run folder; add --out DIR")
+            self.folder = folder
             server = services.server(folder)  # before a pipe is waited for
             is_kept = keeping.out is not None
             self.source = open_source(source, reading, live, self._announce, resumable=is_kept)
@@ -107,6 +110,8 @@ class Job:
             changed |= self.reports > before or bool(len(events))
             if self._keeper and not changed:
                 changed = self.source.position() != position
+            for outlet in self._outlets.values():
+                outlet.pulse()
             advanced(rows := rows + _rows_in(events))
             if signals:
                 break
@@ -144,13 +149,15 @@ class Job:
         self._outlets = services.outlets(name, digest([name, settings]), live.kafka_config)
         if folder:
             about = {"source": name, "settings": _as_options(self.router.template, settings)}
-            recorder = Recorder(folder, settings, about)
+            recorder = Recorder(folder, settings, about, self._keeping.most_bytes)
             stack.callback(recorder.release)
             self._outlets = {"folder": recorder, **self._outlets}
             self._keeper = None if self._keeping.out is None else recorder
             if recorder.load(self._restore, resume=self._keeping.resume):
                 state = "has finished with" if self.finished else "goes on after"
                 inform(f"The run in {folder.path} {state} {counted(self.reports, 'report')}")
+            if truth := observer_of(self.router.template).inspector.truth():
+                folder.write_truth(truth)
 
     def _sent(self, reports: Iterable[Report]) -> Iterator[Report]:
         for report in reports:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from streameval._base.settings import described
-from streameval._base.values import number_setting
+from streameval._base.values import number_setting, shown
 from streameval.errors import SettingError, inform
 from streameval.io.sources.choice import KAFKA
 from streameval.outlets.outlet import Outlet
@@ -19,11 +20,12 @@ _DEFAULT_CHECKPOINT_SECONDS = 30
 class Keeping:
     """The options for a run folder."""
 
-    out: Path | None = described("Keep reports, a checkpoint and snapshots here.", "DIR")
+    out: Path | None = described("Keep reports, their graphs and a checkpoint here.", "DIR")
     resume: bool = described(
         "Go on from the checkpoint in --out, if any.", default=False, flag="--resume"
     )
     checkpoint_every: float | None = described("The time between checkpoints (30).", "SECONDS")
+    keep: str | int | None = described("The most room for past graphs (1GB); 0 keeps none.", "SIZE")
 
     def __post_init__(self) -> None:
         """Fail before the run, and not in it."""
@@ -31,6 +33,19 @@ class Keeping:
             if self.out is None and getattr(self, name):
                 raise SettingError(f"{name} needs a run folder; add --out DIR")
         number_setting("checkpoint_every", self.interval, zero=True)
+        _ = self.most_bytes
+
+    @property
+    def most_bytes(self) -> int:
+        """The room for graphs."""
+        text = "1GB" if self.keep is None else str(self.keep)
+        size = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) ?(?:([kmgt])(i?))?b?", text.strip().lower())
+        if size is None:
+            raise SettingError(
+                f"keep must be a size, such as 500MB, 2GB or 0, not {shown(self.keep)}"
+            )
+        power = " kmgt".index(size[2] or " ")
+        return int(float(size[1]) * (1024 if size[3] else 1000) ** power)
 
     @property
     def folder(self) -> RunFolder | None:

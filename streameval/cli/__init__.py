@@ -13,7 +13,7 @@ import typer
 
 import streameval
 from streameval import engine
-from streameval.cli import demo, evaluate, replay, report, run, tune
+from streameval.cli import demo, evaluate, export, replay, report, run, tune
 from streameval.cli.groups import with_option_groups
 from streameval.cli.terminal import (
     BAD_INPUT,
@@ -37,7 +37,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo.demo, run.run, replay.replay, evaluate.evaluate, tune.tune, report.report):
+for command in (
+    demo.demo,
+    run.run,
+    replay.replay,
+    evaluate.evaluate,
+    tune.tune,
+    report.report,
+    export.export,
+):
     app.command()(with_option_groups(command))
 
 

@@ -1,19 +1,13 @@
 """`streameval evaluate`."""
 
 import json
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated, Any
 
-from streameval._base.values import shown, suggestion
-from streameval.analysis.evaluation import (
-    BASELINES,
-    Sampling,
-    baseline_partition,
-    check_baseline,
-    evaluation_of,
-)
+from streameval._base.display import number_text
+from streameval.analysis import comparison
+from streameval.analysis.evaluation import Sampling
 from streameval.cli.options import (
     InputOptions,
     MonitorOptions,
@@ -25,19 +19,11 @@ from streameval.cli.options import (
     option,
 )
 from streameval.cli.tables import aligned
-from streameval.cli.terminal import progress, say
-from streameval.errors import SettingError
-from streameval.io.labels import read_labels
-from streameval.io.output.lines import number_text, printable
+from streameval.io.formats.unpacking import File
+from streameval.io.output.lines import printable
 from streameval.io.reading import Reading
-from streameval.io.sources.source import TableSource
-from streameval.measures.inputs import Cover
-from streameval.monitor import Monitor, observer_of
-from streameval.rules import Given, rule_flags, traits_of
-from streameval.stream.loop import Loop, check_times
-from streameval.stream.schedule import Schedule
+from streameval.rules import traits_of
 
-_NOT_OVERALL = ("per_cluster", "verdict", "violations")
 _CLUSTER_COLUMNS = {
     "size": "size",
     "cores": "cores",
@@ -75,71 +61,18 @@ def evaluate(
     form: PageFormatOption = PageFormat.table,
 ) -> None:
     """Judge the clusters of one graph by every measure, beside baselines."""
-    if not 0 <= risk <= 1:
-        raise SettingError(f"risk must be a chance from 0 to 1, not {risk}")
-    options = Reading(**reading.given())
-    settings = scope.settings() | watch.settings(options)
-    monitor = Monitor(clusters.build(options), **settings)
+    how = Reading(**reading.given())
+    options = {**reading.given(), **scope.settings(), **watch.settings(how)}
+    rule = clusters.build(how)
     names = [name.strip() for entry in against or () for name in entry.split(",") if name.strip()]
-    partitions = {name: _read_baseline(name, options) for name in names if _is_file(name)}
-    source = TableSource(graph, options)
-    say(source.layout)
-    check_times(source, monitor, Schedule())
     sampling = Sampling(risk, trials, drop, stability_trials, seed)
-    with progress("reading") as advance:
-        [report] = Loop(monitor, Schedule()).run(source.events())
-        if isinstance(monitor.rule, Given):
-            vertices = observer_of(monitor).inspector.vertices()
-            Cover(monitor.rule.partition, dict.fromkeys(vertices))  # warns of unknown vertices
-        for name in names:
-            check_baseline(name, report.nodes, report.edges)
-        own = str(clusters.partition or traits_of(monitor.rule).name)
-        main = evaluation_of(
-            monitor, sampling, lambda done, total: advance("clusters", done, total)
-        )
-        baselines: dict[str, dict[str, Any]] = {}
-        for name in names:
-            advance(f"baseline {len(baselines) + 1}", 0, None)
-            rival = _rival(monitor, settings, name, partitions.get(name), seed)
-            baselines[name] = evaluation_of(rival, sampling, lambda *_: None)
+    found = comparison.evaluate(graph, rule, against=names, **asdict(sampling), **options).to_dict()
     if form != PageFormat.table:
-        page = {"rule": rule_flags(monitor.rule), "sampling": asdict(sampling), **main}
-        print(json.dumps(page | {"baselines": baselines}, allow_nan=False))
+        print(json.dumps(found, allow_nan=False))
     else:
-        print(printable(f"{source.name}, clustered by {rule_flags(monitor.rule)}"))
-        print(_page([(own, main), *baselines.items()], sampling, max(top, 0)))
-
-
-def _is_file(name: str) -> bool:
-    """Scripts that name a partition file `leiden` are older than that baseline."""
-    return name not in BASELINES or (name == "leiden" and Path(name).is_file())
-
-
-def _read_baseline(name: str, reading: Reading) -> Mapping[Hashable, Hashable]:
-    if not Path(name).exists():
-        raise SettingError(
-            f"against must name {', '.join(BASELINES)} or a partition file, "
-            f"not {shown(name)}{suggestion(name, BASELINES)}"
-        )
-    return read_labels(name, reading)
-
-
-def _rival(
-    monitor: Monitor,
-    settings: dict[str, Any],
-    name: str,
-    partition: Mapping[Hashable, Hashable] | None,
-    seed: int,
-) -> Monitor:
-    """Return a monitor of the same graph, clustered as a baseline has it."""
-    graph = monitor.to_networkx()
-    if partition is None:
-        partition = baseline_partition(
-            name, graph, "weight" if settings["weighted"] else None, seed
-        )
-    Cover(partition, graph)  # warns of unknown vertices
-    timeless = {**settings, "window": None, "half_life": None}
-    return Monitor.from_networkx(graph, Given(partition), **timeless)
+        own = str(clusters.partition or traits_of(rule).name)
+        print(printable(f"{File(graph).name}, clustered by {found['rule']}"))
+        print(_page([(own, found), *found["baselines"].items()], sampling, max(top, 0)))
 
 
 def _page(columns: list[tuple[str, dict[str, Any]]], sampling: Sampling, top: int) -> str:
@@ -147,7 +80,7 @@ def _page(columns: list[tuple[str, dict[str, Any]]], sampling: Sampling, top: in
     overall = [["", *(name for name, _ in columns)]] + [
         [field, *(_text(values[field]) for _, values in columns)]
         for field in main
-        if field not in _NOT_OVERALL
+        if field not in comparison.NOT_OVERALL
     ]
     parts = ["", aligned(overall)]
     verdicts = [f"{name}: {values['verdict']}" for name, values in columns if values.get("verdict")]

@@ -9,8 +9,9 @@ import typer
 
 from streameval.assembly.job import Job
 from streameval.cli.summary import Summary
-from streameval.cli.terminal import deferred_signals, drop_output, progress, say
+from streameval.cli.terminal import deferred_signals, drop_output, say
 from streameval.io.output.lines import report_lines
+from streameval.io.output.progress import progress
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn, TextIO
 
@@ -66,30 +66,6 @@ def open_closed_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
-
-
-@contextmanager
-def progress(task: str) -> Iterator[Callable[[str, int, int | None], None]]:
-    """Show a bar on a terminal, and yield what sets its words, its count and its total."""
-    if not sys.stderr.isatty():
-        yield lambda *_: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeRemainingColumn
-
-    with Progress(
-        "{task.description}",
-        BarColumn(),
-        "{task.completed:,}",
-        TimeRemainingColumn(),
-        console=Console(file=sys.stderr, soft_wrap=True),
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-    ) as bar:
-        bar_id = bar.add_task(task, total=None)
-        yield lambda words, done, total: bar.update(
-            bar_id, description=words, completed=done, total=total
-        )
 
 
 @contextmanager

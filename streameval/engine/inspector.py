@@ -10,6 +10,7 @@ from math import fsum
 from typing import Any
 
 from streameval._base.values import shown
+from streameval.engine.journal import Journal
 from streameval.engine.pipeline import Pipeline
 from streameval.engine.scores.contingency import Contingency
 from streameval.errors import NotFoundError, SettingError
@@ -201,18 +202,18 @@ class Inspector:
         """Return when the longest-standing member of a cluster entered the graph."""
         return min([self._vertices.entered[vertex] for vertex in self._roster.members(cluster)])
 
-    def weights_between(self) -> dict[tuple[int, int], float]:
-        """Return the weight between each two clusters, at the cost of a look at every edge."""
-        graph = self._graph
-        weights: dict[tuple[int, int], float] = {}
-        for edge in range(graph.edges.issued):
-            if graph.half[2 * edge].vertex >= 0:
-                one = graph.vertex[graph.half[2 * edge].vertex].cluster
-                other = graph.vertex[graph.half[2 * edge + 1].vertex].cluster
-                if one != other and one >= 0 and other >= 0:
-                    pair = min(one, other), max(one, other)
-                    weights[pair] = weights.get(pair, 0.0) + graph.weights.value[edge] / graph.unit
-        return weights
+    def journal(self, lasting: bool) -> Journal:
+        """Return a new journal. A lasting one hears of changes, in place of any other."""
+        self._pipeline.settle()
+        journal = Journal(self._graph, self._vertices, self._pipeline.membership)
+        if lasting:
+            self._pipeline.journal = journal
+            self._pipeline.membership.touched = journal.touched
+        return journal
+
+    def scale(self) -> tuple[float, bool]:
+        """Return what a weight of 1 is stored as, and whether the measures use weights."""
+        return self._graph.unit, self._pipeline.tallies.weighted
 
     def describe(self, cluster: int, lasting_id: int | None) -> Cluster:
         """Return a cluster as users see it."""

@@ -5,6 +5,7 @@ from streameval.engine.density.weight cimport ByWeight
 from streameval.engine.clusters.cores cimport Cores, GivenCores
 from streameval.engine.clusters.forest cimport Forest
 from streameval.engine.graph.edges cimport Graph
+from streameval.engine.journal cimport Journal
 from streameval.engine.leiden.stage cimport ByModularity
 from streameval.engine.clusters.membership cimport Membership
 from streameval.engine.density.nearest cimport ByRank
@@ -26,6 +27,7 @@ cdef class Pipeline:
     cdef Membership membership
     cdef Roster roster
     cdef Tallies tallies
+    cdef Journal journal
     cdef public int unfinished
     cdef long long version, _settled_version
     cdef Py_ssize_t _edge_capacity

@@ -20,6 +20,7 @@ from streameval.engine.density.weight import ByWeight
 from streameval.engine.graph.edges import Graph
 from streameval.engine.graph.triangles import Triangles
 from streameval.engine.graph.vertices import Vertices
+from streameval.engine.journal import Journal
 from streameval.engine.leiden.stage import ByModularity
 from streameval.engine.scores.roster import Roster
 from streameval.engine.scores.tallies import Tallies
@@ -53,6 +54,7 @@ class Pipeline:
         self._choose_stages(rule, ageing)
         attach = getattr(rule, "attach", False)
         self.membership = Membership(self.graph, self.cores, self.roster, self.tallies, attach)
+        self.journal: Journal | None = None
         self.unfinished = self.version = 0
         self._settled_version = 0
         self._edge_capacity = 0
@@ -68,6 +70,8 @@ class Pipeline:
             vertex = self.vertices.add(key)
             self.cores.stale.push(vertex)
             self.roster.arrive(vertex)
+            if self.journal is not None:
+                self.journal.touched.push(vertex)
             self.version += 1
         return vertex
 
@@ -118,6 +122,8 @@ class Pipeline:
         """Take account of the weight that an edge now has in the graph; zero deletes it."""
         after = self.graph.weights.value[edge]
         self.tallies.reweigh(edge, before, after)
+        if self.journal is not None:
+            self.journal.note(edge)
         self.version += 1
         self.closeness.reweighed(edge, before)
         if not after:
@@ -190,9 +196,13 @@ class Pipeline:
         self.membership.reserve_vertices(capacity)
         self.roster.reserve_vertices(capacity)
         self.tallies.reserve_vertices(capacity)
+        if self.journal is not None:
+            self.journal.reserve_vertices(capacity)
 
     def _reserve_edges(self, capacity: int) -> None:
         self.graph.reserve_edges(capacity)
         if self.arcs is not None:
             self.arcs.reserve(2 * capacity)
+        if self.journal is not None:
+            self.journal.reserve_edges(capacity)
         self._edge_capacity = capacity

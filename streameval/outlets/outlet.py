@@ -19,6 +19,9 @@ class Outlet:
         """Take the run's next report, counted from 1. The monitor stands where it was made."""
         raise NotImplementedError
 
+    def pulse(self) -> None:
+        """Hear that the run has taken rows, or has found its source silent."""
+
     def forget(self, key: Hashable) -> None:
         """Hear that a key has had its final report. If it comes again, it starts afresh."""
 

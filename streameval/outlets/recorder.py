@@ -16,7 +16,7 @@ from streameval.monitor import Monitor
 from streameval.outlets.outlet import Outlet
 from streameval.results import Report
 from streameval.runs.folder import RunFolder
-from streameval.runs.snapshots import Snapshots
+from streameval.runs.frames import FrameWriter
 
 
 class Recorder(Outlet):
@@ -26,12 +26,16 @@ class Recorder(Outlet):
         folder: It is created if need be.
         settings: Plain data for each setting that shapes reports, by the name of its option.
         about: What the page says of the run.
+        keep: The most bytes of graphs.
     """
 
-    def __init__(self, folder: RunFolder, settings: dict[str, Any], about: dict[str, str]) -> None:
+    def __init__(
+        self, folder: RunFolder, settings: dict[str, Any], about: dict[str, str], keep: int
+    ) -> None:
         self._folder, self._about = folder, about
         self._settings = {name: storage.digest(value) for name, value in settings.items()}
-        self._snapshots = Snapshots(folder)
+        self._keep = keep
+        self._frames: FrameWriter | None = None
         self._length = 0
         self._reports: BinaryIO | None = None
         self._is_retracing = True
@@ -49,6 +53,9 @@ class Recorder(Outlet):
     def release(self) -> None:
         """Leave the folder to the next run."""
         try:
+            if self._frames:
+                self._frames.close()
+                self._frames = None
             if self._reports is not None:
                 with storage.naming(self._folder.reports):
                     self._reports.close()
@@ -63,6 +70,8 @@ class Recorder(Outlet):
                 raise SettingError(f"{folder.path} holds reports but no checkpoint; {way_out}")
             if folder.has_foreign_about():
                 raise SettingError(f"{folder.about} is not streameval's; {way_out}")
+            if folder.graphs.exists():
+                raise SettingError(f"{folder.path} holds graphs but no checkpoint; {way_out}")
             return False
         if not resume:
             raise SettingError(f"{folder.path} holds a run already; add --resume, or {way_out}")
@@ -86,37 +95,42 @@ class Recorder(Outlet):
         self._folder.write_about(self._about)
         if saved is not None:
             self._length = saved["length"]
-            self._snapshots.counts = dict(saved["counts"])
         path = self._folder.reports
         if self._length > (path.stat().st_size if path.exists() else 0):
             raise InputError(f"{path} is shorter than its checkpoint says; put it back as it was")
 
     def send(self, report: Report, monitor: Monitor, number: int) -> None:  # noqa: ARG002
         """Append a report. One that was written before a crash is left as it is."""
-        line = json_line(report).encode()
-        with storage.naming(self._folder.reports):
-            reports = self._open()
-            if self._is_retracing and reports.read(len(line)) != line:
-                self._cut_off()
-            if not self._is_retracing:
+        line = json_line(report, self._folder.stand_in).encode()
+        reports = self._open()
+        if self._is_retracing and reports.read(len(line)) != line:
+            self._cut_off()
+        if self._frames:
+            self._frames.add(report, monitor, self._length, line)
+        if not self._is_retracing:
+            with storage.naming(self._folder.reports):
                 reports.write(line)
                 reports.flush()
         self._length += len(line)
-        self._snapshots.take(report.key, monitor)
+
+    def forget(self, key: Hashable) -> None:
+        """Hear that a key has gone."""
+        if self._frames:
+            self._frames.forget(key)
 
     def settle(self) -> Any:
-        """Put the reports on the disk."""
+        """Put the reports and their graphs on the disk."""
+        if self._frames:
+            self._frames.settle()
         if self._reports is not None:
             with storage.naming(self._folder.reports):
                 os.fsync(self._reports.fileno())
-        return {"length": self._length, "counts": list(self._snapshots.counts.items())}
+        return {"length": self._length}
 
     def close(self, finished: Mapping[Hashable, Monitor]) -> None:
-        """Take the final snapshots."""
+        """Leave nothing behind the final reports."""
         if finished:
             self._cut_off()
-        for key, monitor in finished.items():
-            self._snapshots.take_latest(key, monitor)
 
     def _open(self) -> BinaryIO:
         """The file comes after the first checkpoint, so reports never stand without one."""
@@ -124,6 +138,12 @@ class Recorder(Outlet):
             self._folder.reports.touch()
             self._reports = self._folder.reports.open("r+b")
             self._reports.seek(self._length)
+            if self._keep:
+                self._frames = FrameWriter(self._folder, self._keep)
+            for path in (
+                () if self._keep else self._folder.path.glob(f"{self._folder.graphs.name}*")
+            ):
+                path.unlink()
         return self._reports
 
     def _cut_off(self) -> None:
@@ -137,3 +157,5 @@ class Recorder(Outlet):
             )
         self._open().seek(self._length)
         self._open().truncate()
+        if self._frames:
+            self._frames.cut_off(self._length)

@@ -1,31 +1,37 @@
-"""A read-only HTTP server for the live page, the metrics and the latest report."""
+"""A read-only HTTP server for the live page, the metrics and questions about the run."""
 
 from __future__ import annotations
 
 import ipaddress
 import json
 import re
+import secrets
 import socket
 import threading
+import time
 from collections.abc import Callable, Hashable, Mapping
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from streameval.errors import SettingError
+from streameval._base.storage import digest
+from streameval.errors import NotFoundError, SettingError, StreamEvalError
 from streameval.monitor import Monitor
+from streameval.outlets.answers import Answers, Query, number_in
 from streameval.outlets.metrics import Metrics
 from streameval.outlets.outlet import Outlet
 from streameval.results import Report
 from streameval.runs.folder import RunFolder
-from streameval.view.page import page_html
-from streameval.view.stories import Stories
+from streameval.runs.past import Past
+from streameval.view import material
+from streameval.view.page import served_page
 
 _JSON = "application/json"
 _TEXT = "text/plain; charset=utf-8"
+_SECONDS_UNTIL_STUCK = 120
 _Answer = tuple[HTTPStatus, str, bytes]
 
 
@@ -37,8 +43,22 @@ class Server(Outlet):
         if parts is None or int(parts[2]) > 65_535:
             raise SettingError("serve must be a port, or a host and a port, as in 0.0.0.0:8000")
         host = parts[1] or "127.0.0.1"
-        self._stories = Stories(folder)
-        self._stories_lock = threading.Lock()
+        self._past, self._reading = Past(folder), threading.Lock()
+        answers = Answers(self._past)
+        self._routes: dict[str, Callable[[Query], Any]] = {
+            "/clusters": answers.clusters,
+            "/cluster": answers.cluster,
+            "/vertex": answers.vertex,
+            "/alerts": answers.alerts,
+            "/page/story": answers.story,
+            "/page/graphs": answers.graphs,
+            "/page/truth": answers.truth,
+            "/page/status": self._status,
+            "/page.json": self._overview,
+        }
+        self._process = secrets.token_hex(8)
+        self._heard_at: float | None = None  # from the run, while it goes
+        self._has_ended = False
         self._metrics = Metrics()
         self._latest: dict[Hashable, dict[str, Any]] = {}
         try:
@@ -60,6 +80,15 @@ class Server(Outlet):
         """Take a new report."""
         self._keep(report.to_dict(), monitor)
         self._metrics.count(report)
+        self.pulse()
+
+    def pulse(self) -> None:
+        """Note that the run is not stuck."""
+        self._heard_at = time.monotonic()
+
+    def close(self, finished: Mapping[Hashable, Monitor]) -> None:  # noqa: ARG002
+        """Note that no more reports will come."""
+        self._heard_at, self._has_ended = None, True
 
     def forget(self, key: Hashable) -> None:
         """Drop a key's report and metrics."""
@@ -74,32 +103,59 @@ class Server(Outlet):
         self._metrics.update(report, monitor)
         self._latest[report.get("key")] = self._latest[None] = report
 
-    def _answer(self, path: str, query: dict[str, list[str]]) -> _Answer:
+    def _silence(self) -> float:
+        heard_at = self._heard_at
+        return 0 if heard_at is None else time.monotonic() - heard_at
+
+    def _overview(self, query: Query) -> dict[str, Any] | None:
+        self._past.reports.read_on()
+        if query.get("reports") == str(len(self._past.reports)):
+            return None
+        return material.overview(self._past, number_in(query, "keys", 0))
+
+    def _status(self, query: Query) -> dict[str, Any]:
+        overview, folder = self._overview(query), self._past.folder
+        has_reports = len(self._past.reports) > 0
+        return {
+            "run": digest(str(folder.path.absolute()))[:16],
+            "edition": f"{self._process} {self._past.reports.edition}",
+            "ended": self._has_ended,
+            "silence": self._silence(),
+            "age": time.time() - folder.reports.stat().st_mtime if has_reports else None,
+            "overview": overview,
+        }
+
+    def _answer(self, path: str, query: Query) -> _Answer:
+        if path == "/":
+            return HTTPStatus.OK, "text/html; charset=utf-8", served_page().encode()
         if path == "/healthz":
+            if self._silence() > _SECONDS_UNTIL_STUCK:
+                return HTTPStatus.SERVICE_UNAVAILABLE, _TEXT, b"The run is stuck.\n"
             return HTTPStatus.OK, _TEXT, b"ok\n"
         if path == "/metrics":
             return HTTPStatus.OK, CONTENT_TYPE_LATEST, generate_latest(self._metrics.registry)
         if path == "/latest":
-            report = self._latest.get(query.get("key", [None])[0])
+            report = self._latest.get(query.get("key"))
             if report is None:
                 return HTTPStatus.NOT_FOUND, _TEXT, b"There is no such report yet.\n"
             return HTTPStatus.OK, _JSON, json.dumps(report).encode()
-        if path not in ("/", "/page.json"):
-            return HTTPStatus.NOT_FOUND, _TEXT, b"There are /, /metrics and /latest.\n"
-        with self._stories_lock:
-            self._stories.read_on()
-            if path == "/":
-                html = page_html(self._stories.data(), live=True)
-                return HTTPStatus.OK, "text/html; charset=utf-8", html.encode()
-            if query.get("reports") == [str(self._stories.reports)]:
-                return HTTPStatus.NO_CONTENT, _JSON, b""
-            return HTTPStatus.OK, _JSON, json.dumps(self._stories.data()).encode()
+        if path not in self._routes:
+            paths = "/, /metrics, /healthz, /latest, /clusters, /cluster, /vertex and /alerts"
+            return HTTPStatus.NOT_FOUND, _TEXT, f"There are {paths}.\n".encode()
+        try:
+            with self._reading:
+                answer = self._routes[path](query)
+        except StreamEvalError as error:
+            statuses = {NotFoundError: HTTPStatus.NOT_FOUND, SettingError: HTTPStatus.BAD_REQUEST}
+            status = statuses.get(type(error), HTTPStatus.INTERNAL_SERVER_ERROR)
+            return status, _JSON, json.dumps({"error": str(error)}).encode()
+        if answer is None:
+            return HTTPStatus.NO_CONTENT, _JSON, b""
+        return HTTPStatus.OK, _JSON, json.dumps(answer).encode()
 
 
 class _HttpServer(ThreadingHTTPServer):
-    def __init__(
-        self, address: tuple[str, int], answer: Callable[[str, dict[str, list[str]]], _Answer]
-    ) -> None:
+    def __init__(self, address: tuple[str, int], answer: Callable[[str, Query], _Answer]) -> None:
         self.address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
         self.answer = answer
         super().__init__(address, _Handler)
@@ -119,7 +175,7 @@ class _Handler(BaseHTTPRequestHandler):
         if _is_loopback(str(self.server.server_address[0])) and not _is_loopback(host or ""):
             status, kind, body = HTTPStatus.FORBIDDEN, _TEXT, b"Ask for localhost by that name.\n"
         else:
-            status, kind, body = self.server.answer(url.path, parse_qs(url.query))
+            status, kind, body = self.server.answer(url.path, dict(parse_qsl(url.query)))
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))

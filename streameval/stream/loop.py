@@ -206,7 +206,7 @@ class Loop:
         feeder = self._feeder
         if row.time < feeder.clock:
             delay = feeder.clock - row.time
-            leap = self._last_leap if delay > self._strays.leap else None
+            leap = self._last_leap if delay > self._strays.leap and not self._strays.skips else None
             self.first_late = self.first_late or _late(row.place, delay, leap)
         elif self.ticks and not math.isnan(row.time):
             if self.ticks.index is None:

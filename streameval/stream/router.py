@@ -18,6 +18,7 @@ from streameval._base.times import Duration, read_duration
 from streameval._base.values import count_setting, shown
 from streameval.engine.tape import Tape
 from streameval.errors import InputError, SettingError, warn
+from streameval.events import Op
 from streameval.io.sources.source import Extent
 from streameval.monitor import Monitor, recipe_of, restored, state_of
 from streameval.results import Report
@@ -242,7 +243,9 @@ class Router:
                 if not greatest - heard > self._idle_time:
                     break
                 yield from self.drop(oldest)
-            if key in self.loops or self._has_room(key, [row]):
+            if key not in self.loops and row.op == Op.BAD_ROW and math.isnan(row.time):
+                self._bygone.update(events=row.counted, bad_row=row.counted)
+            elif key in self.loops or self._has_room(key, [row]):
                 self._greatest = greatest
                 if self._idle_time < math.inf:
                     self._heard[key] = greatest

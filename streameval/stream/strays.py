@@ -64,10 +64,13 @@ class Strays:
             near = len(later) - far
             if near >= self.opening or far > self.opening:
                 return near < self.opening
-            return far > near + 1 if final else None
+            back = sum(other < time - self.leap for other in later)
+            return far > near + 1 or back > near if final else None
         later = later[:_WITNESSES]
         back = sum(other < time - min(self.leap, (time - reached) / 2) for other in later)
         is_refused = time - reached > self.widest_gap
+        if is_refused and back:
+            return True
         if len(later) == _WITNESSES or back > 1 or (len(later) - back > 1 and not is_refused):
             return back > 1
         return is_refused or 2 * back > len(later) if final else None

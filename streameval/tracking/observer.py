@@ -10,12 +10,14 @@ from typing import Any
 from streameval._base.times import Time
 from streameval._base.values import warn_of_unmatched_truth
 from streameval.engine.inspector import Inspector
+from streameval.engine.journal import Journal
 from streameval.results import Agreement, Cluster, Report, Role, Violation
 from streameval.tracking.alerts import AlertRule, ClusterRule
 from streameval.tracking.census import Census
 from streameval.tracking.conditions import Wording
 from streameval.tracking.draft import Draft
 from streameval.tracking.identities import Tracker
+from streameval.tracking.moment import Frame, Moment
 from streameval.tracking.violations import Watcher
 
 
@@ -50,6 +52,8 @@ class Observer:
             for rule in rules
         ]
         self._tracker = Tracker(inspector, confirm, self.draft)
+        self._journal: Journal | None = None
+        self._renamed: set[int] = set()  # the clusters whose ids may have changed since a frame
         self._described: dict[int, Cluster] = {}
         self._described_version = -1
 
@@ -79,6 +83,20 @@ class Observer:
         for vertex in inspector.vertices():
             yield vertex, ids.get(inspector.cluster_of(vertex)), inspector.role(vertex)
 
+    def moment(self) -> Moment:
+        """Return the graph and its clusters as arrays."""
+        return Moment([self._frame(self.inspector.journal(False), self.inspector.clusters())])
+
+    def take_frame(self, *, whole: bool) -> tuple[Frame, bool]:
+        """Just after a report, return the change since the last call, and whether it is all."""
+        if self._journal is None:
+            self._journal, whole = self.inspector.journal(True), True
+        elif whole:
+            self._journal.start_over()
+        renamed, self._renamed = self._renamed, set()
+        standing = list(filter(self.inspector.size, renamed))
+        return self._frame(self._journal, self.inspector.clusters() if whole else standing), whole
+
     def agreement(self) -> Agreement:
         """Return the agreement with the true groups, and warn once if they match no vertex."""
         inspector = self.inspector
@@ -105,7 +123,8 @@ class Observer:
         """Give new clusters their ids, and judge the alerts."""
         self._catch_up()
         self._described_version = -1
-        renamed = self._tracker.unconfirmed() if self.census else set()
+        renamed = self._tracker.unconfirmed() if self.census or self._journal else set()
+        self._renamed |= renamed if self._journal else set()
         fields: tuple[Any, ...] = (
             *self.inspector.quality(),
             time,
@@ -133,6 +152,12 @@ class Observer:
             self.census.restore(state["census"])
         for rule, remembered in zip(self.alerts, state["alerts"], strict=True):
             rule.restore(remembered)
+
+    def _frame(self, journal: Journal, clusters: list[int]) -> Frame:
+        self._catch_up()
+        ids = [-1 if own is None else own for own in map(self._tracker.id_of, clusters)]
+        changes = *journal.take_edges(), *journal.take_vertices()
+        return Frame(*changes, clusters, ids, *self.inspector.scale())
 
     def _catch_up(self) -> None:
         """Tell the trackers of the vertices that have moved."""

@@ -20,7 +20,7 @@ cdef class Membership:
     cdef Roster _roster
     cdef Tallies _tallies
     cdef bint _attach
-    cdef Worklist _unplaced
+    cdef Worklist touched, _unplaced
     cdef dict _polls
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)

@@ -28,6 +28,7 @@ class Membership:
     ) -> None:
         self.is_shared = bytes8()
         self.shared = 0
+        self.touched: Worklist | None = None  # for whoever follows the roles
         self._graph = graph
         self._cores = cores
         self._roster = roster
@@ -64,6 +65,8 @@ class Membership:
 
     def _reanchor(self, vertex: int) -> None:
         graph = self._graph
+        if self.touched is not None:
+            self.touched.push(vertex)
         anchor = graph.vertex[vertex].component
         if anchor < 0:
             anchor = self._bordered(vertex)
@@ -109,6 +112,8 @@ class Membership:
 
     def _place(self, vertex: int) -> None:
         graph = self._graph
+        if self.touched is not None:
+            self.touched.push(vertex)
         cluster = anchor = graph.vertex[vertex].anchor
         if anchor < 0:
             cluster = self._elect(vertex) if self._attach else _NONE

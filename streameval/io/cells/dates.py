@@ -73,6 +73,14 @@ def with_colons(text: str) -> str:
     return ":".join(filter(None, parts.groups())) if parts else text
 
 
+def joined(day: str, clock: str, time_format: str | None) -> str:
+    """Return a day and a time of day as one text."""
+    if time_format and ":" not in time_format:
+        return f"{day} {clock}"
+    between = "T" if day.strip().isdecimal() and not time_format else " "
+    return f"{day.strip()}{between}{with_colons(clock)}"
+
+
 @functools.lru_cache(maxsize=2**15)
 def _day(text: str, orders: tuple[str, ...]) -> datetime | None:
     words = _NO_PART_OF_THE_DAY.sub(" ", text).lower().split()

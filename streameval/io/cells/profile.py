@@ -101,6 +101,13 @@ class Profile:
             bool(self.numbers) and bounds[0] <= min(self.numbers) <= max(self.numbers) <= bounds[1]
         )
 
+    def describes(self, other: Profile) -> bool:
+        """Say whether these are few values, of which each of another's has one however often."""
+        things = len(other.values)
+        has_repeats = len(other.cells) - things >= 4 * _BEYOND_CHANCE
+        pairs = set(zip(self.rows, other.rows, strict=True))
+        return has_repeats and 2 * len(self.values) <= things == len(pairs)
+
     def mirror(self, other: Profile) -> bool:
         """Say whether two columns stand for the same things, as ids and names do."""
         pairs = set(zip(self.rows, other.rows, strict=True))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Generator, Hashable, Iterator
 from dataclasses import replace
@@ -54,7 +55,7 @@ class Decoder:
     """Reads a table's rows as events, once."""
 
     def __init__(self, table: Table, layout: Layout, reading: Reading) -> None:
-        self._table, self._roles, self._is_open_ended = table, layout.roles, layout.open_ended
+        self._table, self._roles = table, layout.roles
         is_bipartite = (reading.bipartite or table.bipartite) and not reading.has_items
         self._reading = reading = replace(reading, bipartite=is_bipartite)
         if reading.has_items:
@@ -88,7 +89,7 @@ class Decoder:
 
     def _decode(self, rows: Rows) -> Iterator[Batch]:
         self._rows = rows
-        self._faults = dict.fromkeys(() if self._is_open_ended else rows.overfull, _OVERFULL)
+        self._faults = dict.fromkeys(rows.overfull, _OVERFULL)
         self._faults |= rows.faults
         batch = self._batch()
         if self._faults and batch.keys is not None:  # a row without a key belongs to no graph
@@ -294,8 +295,8 @@ class Decoder:
         if role != "time" or "day" not in self._roles:
             return cells
         days = (day.removesuffix("T00:00:00") for day in texts(rows.column(self._roles["day"])))
-        clocks = map(dates.with_colons, texts(cells))
-        return objects([f"{day} {clock}" for day, clock in zip(days, clocks, strict=True)])
+        pairs = zip(days, texts(cells), strict=True)
+        return objects([dates.joined(*pair, self._reading.time_format) for pair in pairs])
 
     def _reader(self, notations: list[Notation], *roles: str) -> ColumnReader:
         def whole() -> Iterator[Cells]:
@@ -333,5 +334,8 @@ def _kind(cells: Cells) -> str:
 def _several(cell: Any, separator: str | None) -> list[Any]:
     """Return the targets in one cell. If it has none, that is one missing target."""
     if isinstance(cell, str) and separator:
-        return [part.strip() for part in cell.split(separator) if part.strip()] or [""]
+        is_printed_list = re.fullmatch(r"\s*\[(.*)\]\s*", cell, re.DOTALL)  # as pandas writes one
+        parts = (is_printed_list[1] if is_printed_list else cell).split(separator)
+        names = (part.strip().strip("'\"" if is_printed_list else "") for part in parts)
+        return list(filter(None, names)) or [""]
     return (list(cell) or [""]) if isinstance(cell, list | np.ndarray) else [cell]

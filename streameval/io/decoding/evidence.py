@@ -9,11 +9,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations, product, zip_longest
 
 from streameval.io.cells import dates, headers
 from streameval.io.cells.headers import NAMED, WORDED, claim
-from streameval.io.cells.profile import Profile
+from streameval.io.cells.profile import DIGIT_DATES, Profile
 from streameval.io.formats.table import Table
 
 _MOST_COLUMNS = 60  # beyond these, only a column with a usual name is looked at
@@ -151,7 +152,7 @@ class Evidence:
         )
         bond = _overlap(one, other)
         if are_partners := headers.are_partners(*names):
-            bond = 5 if bond or _kind(one) == _kind(other) else 2
+            bond = 5 if bond or not self._has_better_partner(source, target) else 1
         elif are_partners := headers.are_ends(*names):
             by_names, bond = max(by_names, 5), 5
         elif set(headers.words_in(names[0])) & set(headers.words_in(names[1])):
@@ -161,13 +162,20 @@ class Evidence:
         cells = sum(self._as_vertices(at) for at in (source, target))
         by_place = 0.5 * (target == source + 1) + 0.25 * (source == 0)
         is_paired = are_partners or all(claims) or (any(claims) and bond >= 2)
+        are_years = one.are_years and other.are_years and len(self.columns) > 3
         yield Candidate(
             {"source": source, "target": target},
             by_names + bond + cells + (0 if is_paired else by_place),
             by_names,
             is_paired=is_paired or {"source", "target"} <= self._fixed.keys(),
-            is_belied="date" in (one.form, other.form) or (is_paired and bond + cells < 0),
+            is_belied="date" in (one.form, other.form)
+            or (is_paired and bond + cells < 0)
+            or are_years,
         )
+
+    def _has_better_partner(self, *ends: int) -> bool:
+        others = (self.columns[at] for at in self._free if at not in ends)
+        return any(_overlap(other, self.columns[end]) > 3 for other in others for end in ends)
 
     def _as_vertices(self, at: int) -> float:
         column = self.columns[at]
@@ -177,10 +185,17 @@ class Evidence:
             3 * (column.are_ops and not column.numbers),
             2 * (column.are_times or column.are_years or self._is_index(at)),
             2 * any(number % 1 for number in column.numbers),
+            2.5 * (at in self._attributes),
             1 * column.count_rows,
             1 * (rows > 2 and values <= max(1, math.sqrt(rows) / 2)),  # kinds, rather than things
         )
         return -max(objections)
+
+    @cached_property
+    def _attributes(self) -> set[int]:
+        """The columns that only say something about another, as a class does about a pupil."""
+        pairs = permutations(((at, self.columns[at]) for at in self._free[: _NARROW * 2]), 2)
+        return {at for (at, one), (_, other) in pairs if one.describes(other)}
 
     def _is_index(self, at: int) -> bool:
         is_unnamed = self._names[at].lower() in ("", "unnamed: 0", "index")
@@ -277,7 +292,10 @@ class Evidence:
                 elif (
                     len(self.columns) <= _NARROW
                     and min(column.numbers) >= 0
-                    and not column.count_rows
+                    and not (
+                        column.count_rows
+                        or (column.could_be_times and len(column.cells) > _NARROW * 4)
+                    )
                 ):
                     yield Candidate({"weight": at}, 0.5, is_evident=False)
 
@@ -300,7 +318,7 @@ def _overlap(one: Profile, other: Profile) -> float:
     if not common or 2 * loops > len(one.rows):
         return 0
     if one.numbers and max(one.numbers) < _CHANCE_ID:
-        return 2 * math.sqrt(len(common) / len(one.values | other.values))
+        return 3 * math.sqrt(len(common) / len(one.values | other.values))
     return 4
 
 
@@ -310,4 +328,5 @@ def _kind(column: Profile) -> str:
 
 def _are_days(column: Profile) -> bool:
     times = (cell.removesuffix("T00:00:00") for cell in column.cells)
-    return column.form == "date" and not any(":" in cell for cell in times)
+    are_dates = column.form == "date" and not any(":" in cell for cell in times)
+    return are_dates or column.lie_within(DIGIT_DATES)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 import time
 from collections.abc import Iterator
 
@@ -24,12 +25,16 @@ def open_delimited(text: Text, reading: Reading, is_header: HeaderTest, form: st
     form = form or f"{delimiter}-separated text"
     width = len(preamble.header or ()) or max(map(len, preamble.sample), default=0)
     banner = preamble.banner
+    placed = max((at + 1 for at in reading.wanted.values() if isinstance(at, int)), default=0)
+    # Cells beyond the given ones are ignored, but in a log without any they show a torn line.
+    may_be_torn = text.live and reading.bad_rows == "skip" and preamble.shape.usual_width <= placed
+    most = (placed if may_be_torn else sys.maxsize) if placed else width
 
     def read() -> Iterator[Rows]:
         count = 0
         for grid in _grids(text, preamble):
             count += len(grid.numbers)
-            yield Rows(grid.numbers, grid.column, grid.faults, grid.wider_than(width))
+            yield Rows(grid.numbers, grid.column, grid.faults, grid.wider_than(most))
         if preamble.entries not in (None, count):
             problem = f"{text.name} declares {preamble.entries:,} entries, but has {count:,}"
             if count < (preamble.entries or 0) and reading.bad_rows == "fail":

@@ -161,6 +161,9 @@ def _delimiter(text: Text, start: int, reading: Reading, is_header: HeaderTest) 
             delimiter != " " or usable[:1] == [" "]
         ):
             return delimiter
+    within = reading.split_targets or ""
+    if within in usable and any(within in "".join(row) for row in splits[within]):
+        return within  # it is in quotes, so it parts the cells too
     if " " in usable and _only_spaces_fit(usable[0], splits[" "], splits[usable[0]]):
         return " "
     return usable[0] if usable else max(candidates, key=shares.__getitem__)
@@ -216,6 +219,8 @@ def _labels(cells: list[str], below: list[list[str]]) -> bool:
     values = {cell for row in below for cell in row}
     if cells[0] == "" and cells[1:] == [str(index) for index in range(len(cells) - 1)]:
         return len(cells) > 2  # a DataFrame's own numbers, above its index
+    if cells == [str(index) for index in range(len(cells))]:  # a DataFrame's, above names
+        return len(below) > 1 and all(kind_of(cell) == "text" for row in below for cell in row[:2])
     if any(kind_of(cell) != "text" or (cell and cell in values) for cell in cells):
         return False
     if any(index < len(cells) and cells[index] for index in Shape(below).typed):

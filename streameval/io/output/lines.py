@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, TextIO
 
+from streameval._base.display import number_text
 from streameval._base.values import counted
 from streameval.results import CLUSTER_FIGURES, Alert, Change, Report
 
@@ -68,16 +69,9 @@ def csv_line(values: Iterable[object]) -> str:
     return line.getvalue().removesuffix("\r\n") + "\n"
 
 
-def json_line(report: Report) -> str:
-    """Return a report as one line of JSON."""
-    return json.dumps(report.to_dict(), allow_nan=False, default=str) + "\n"
-
-
-def number_text(value: object) -> str:
-    """Return a count or a measure as people read it."""
-    if value is None:
-        return "-"
-    return f"{value:z.3f}" if isinstance(value, float) else f"{value:,}"
+def json_line(report: Report, stand_in: Callable[[Any], Any] = str) -> str:
+    """Return a report as one line of JSON, with a stand-in for each id that JSON cannot hold."""
+    return json.dumps(report.to_dict(), allow_nan=False, default=stand_in) + "\n"
 
 
 def changes_text(changes: Iterable[Change]) -> str:

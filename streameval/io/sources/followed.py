@@ -30,7 +30,7 @@ _HEAD_BYTES = 2**16
 _TAIL_COMPARED = 64
 _POLLS_AFTER_ROTATION = 4  # for which the writer may still be at the old file
 _STAMP = r"[-._]\d[-._:T\dZ]*"
-_PACKING = r"(\.(gz|bz2|xz|zst|zip))?"
+_PACKED = r"(\.(gz|bz2|xz|zst|zip))"
 
 
 class _OldFile(File):
@@ -85,7 +85,8 @@ class _GrowingFile(_OldFile):
 
     def _is_replaced(self, descriptor: int) -> bool:
         with suppress(FileNotFoundError):
-            return not os.path.samestat(os.fstat(descriptor), self.path.stat())
+            now = self.path.stat()  # while that file is empty, the writer may not have moved on
+            return not os.path.samestat(os.fstat(descriptor), now) and self.has_a_line()
         return False
 
 
@@ -96,10 +97,10 @@ class _Copy(NamedTuple):
     rank: int
     path: Path
     head: bytes
+    size: int
 
-    @property
-    def mark(self) -> str:
-        return hashlib.sha256(self.head).hexdigest()[:16]
+    def mark(self, length: int = _HEAD_BYTES) -> str:
+        return hashlib.sha256(self.head[:length]).hexdigest()[:16]
 
 
 class FollowedSource(Source):
@@ -114,18 +115,20 @@ class FollowedSource(Source):
         self._announce = announce
         self._roles: Mapping[str, int] | None = None
         self._trail = Trail()  # in the file that is being read
-        self._passed = {copy.mark for copy in self._copies()}  # what is before that file
+        self._passed = {copy.mark() for copy in self._copies()}  # what is before that file
         self._knows_passed = True
+        self._left: list[Any] | None = None  # the last copy: its head's length and mark, its size
 
     def resume(self, position: Mapping[str, Any]) -> None:
         """Go on from a position, even if the file has been rotated since."""
         self._trail.events, self._trail.checksums = position["events"], list(position["checksums"])
         self._roles, self._knows_passed = position["roles"], "passed" in position
         self._passed = set(position.get("passed", self._passed))  # which format 1 lacks
+        self._left = position.get("left")
 
     def position(self) -> dict[str, Any]:
         """Return the place in the file that is being read, and the files before it."""
-        passed = {"passed": sorted(self._passed)} if self._knows_passed else {}
+        passed = {"passed": sorted(self._passed), "left": self._left} if self._knows_passed else {}
         return {**self._trail.position(), "roles": self._roles, **passed}
 
     def events(self, checked: Callable[[int], None] = lambda _: None) -> Iterator[Batch]:  # noqa: ARG002
@@ -147,8 +150,8 @@ class FollowedSource(Source):
         """Return the oldest file that has not been read."""
         growing = _GrowingFile(self._path)
         has_a_line = growing.has_a_line()
-        for copy in self._copies():
-            if copy.mark not in self._passed:
+        for copy in self._heeded(self._copies()):
+            if copy.mark() not in self._passed:
                 return self._opened(copy)
         if has_a_line:
             return growing, self._read(growing)
@@ -157,15 +160,15 @@ class FollowedSource(Source):
 
     def _place(self, ended: _GrowingFile | None) -> tuple[_OldFile | None, Iterator[Batch]]:
         """Return the file that holds the events read so far, with the rest of it."""
-        position, copies = self._trail.position(), self._copies()
+        position, copies = self._trail.position(), self._heeded(self._copies())
         if not ended and self._holds(self._path, position):
             growing = _GrowingFile(self._path)
             return growing, self._after(position, self._read(growing))
         for index, copy in reversed(list(enumerate(copies))):
-            is_new = copy.mark not in self._passed or not self._knows_passed
+            is_new = copy.mark() not in self._passed or not self._knows_passed
             if is_new and self._holds(copy.path, position):
                 if not self._knows_passed:
-                    self._passed = {older.mark for older in copies[:index]}
+                    self._passed = {older.mark() for older in copies[:index]}
                 file, batches = self._opened(copy)
                 return file, self._after(position, batches)
         if not ended:
@@ -174,7 +177,7 @@ class FollowedSource(Source):
                 "run has read, nor does a rotated copy beside it; put that file back, or use a "
                 "new --out"
             )
-        shorter = {copy.mark for copy in copies if copy.head and ended.head.startswith(copy.head)}
+        shorter = {copy.mark() for copy in copies if copy.head and ended.head.startswith(copy.head)}
         if not shorter - self._passed:
             fate = "truncated" if ended.was_truncated else "replaced"
             lost = "just before that" if ended.was_truncated else "to a file between the two"
@@ -185,10 +188,22 @@ class FollowedSource(Source):
         self._leave(ended)
         return None, iter(())
 
+    def _heeded(self, copies: list[_Copy]) -> list[_Copy]:
+        """Return the copies, having seen whether the last one that was read has grown since."""
+        for copy in copies:
+            if self._left and copy.mark(self._left[0]) == self._left[1]:
+                is_packed = re.search(f"{_PACKED}$", copy.path.name)
+                if len(copy.head) > self._left[0] or (copy.size > self._left[2] and not is_packed):
+                    warn(f"{copy.path} has grown since the run left it; its new rows are left out")
+                    self._passed.add(copy.mark())
+                    self._left = [len(copy.head), copy.mark(), copy.size]
+        return copies
+
     def _opened(self, copy: _Copy) -> tuple[_OldFile, Iterator[Batch]]:
         def batches() -> Iterator[Batch]:
             yield from self._read(file)
-            self._passed.add(copy.mark)
+            self._passed.add(copy.mark())
+            self._left = [len(copy.head), copy.mark(), copy.size] if self._trail.events else None
 
         file = _OldFile(copy.path)
         return file, batches()
@@ -220,7 +235,7 @@ class FollowedSource(Source):
         """Return those like `c.log.1`, `c.log-20300131.gz`, `c.1.log` or `c-2030-01-31.log`."""
         stem, suffix = re.escape(self._path.stem), re.escape(self._path.suffix)
         within = rf"(\.\d+|(?=[-._]\d{{4}}){_STAMP})"  # `c-2.log` is more likely another log
-        pattern = re.compile(rf"{stem}(?:{suffix}({_STAMP})|{within}{suffix}){_PACKING}")
+        pattern = re.compile(rf"{stem}(?:{suffix}({_STAMP})|{within}{suffix}){_PACKED}?")
         copies = []
         for path in self._path.parent.iterdir():
             if named := pattern.fullmatch(path.name):
@@ -228,7 +243,7 @@ class FollowedSource(Source):
                     status, stamp = path.stat(), (named[1] or named[2])[1:]
                     head = _head(path, status.st_ino, status.st_mtime_ns, status.st_size)
                     rank = -int(stamp) if stamp.isdecimal() and len(stamp) < 4 else 0
-                    copies.append(_Copy(status.st_mtime_ns, rank, path, head))
+                    copies.append(_Copy(status.st_mtime_ns, rank, path, head, status.st_size))
         return sorted(copies)
 
 

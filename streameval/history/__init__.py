@@ -1,0 +1,1 @@
+"""A run's past as tables, graphs, pictures and files."""

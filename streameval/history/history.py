@@ -1,0 +1,285 @@
+"""The public `History` and `read_run`."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Hashable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from streameval._base.storage import write_atomically
+from streameval._base.times import Time
+from streameval._base.values import checked_key, checked_path, counted, shown, suggestion
+from streameval.errors import InputError, NotFoundError, SettingError
+from streameval.runs.folder import RunFolder
+from streameval.runs.past import Past
+from streameval.tracking.moment import Moment, id_column
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+OVER_TIME = ("measures", "clusters", "membership", "lifetimes", "changes", "alerts")
+EXPORTS = (*OVER_TIME, "vertices", "graph")
+
+
+class History:
+    """Every past report of a run, as tables and graphs. `record` and `read_run` return one.
+
+    It reads on if the run is still going. A table costs the reports of its keys, and a graph its
+    own size. Wherever a time is asked for, `report=N` will do, counted from 0 for each key, and
+    with neither it is the latest. With keys, each table has a column `key`, and `history[key]` is
+    the history of one.
+
+    >>> rows = [(1, 2, 1), (2, 3, 4), (3, 1, 9), (3, 4, 12)]
+    >>> history = record(rows, columns="source,target,time", every=5)
+    >>> history, history.communities(11)
+    (<History of 3 reports>, [{1, 2, 3}])
+    """
+
+    def __init__(self, folder: RunFolder) -> None:
+        self._past = Past(folder)
+        self._key: Hashable = None
+
+    def measures(self) -> pd.DataFrame:
+        """Return a row for each report: `report`, `time`, and every number of the report.
+
+        >>> record([(1, 2), (2, 3)], every_events=1).measures().nodes.tolist()
+        [2, 3]
+        """
+        return self._table("measures")
+
+    def clusters(self) -> pd.DataFrame:
+        """Return a row for each cluster at each report, at the cost of each report's graph.
+
+        The columns are `report`, `time`, `cluster`, `size`, `volume`, `density` and `conductance`.
+        A pending cluster may have no id. For a report whose graph is not kept, the rows are the
+        announced clusters, with their sizes alone.
+
+        >>> record([(1, 2), (2, 3), (3, 1), (3, 4)], every_events=1).clusters().volume.tolist()
+        [6.0, 8.0]
+        """
+        return self._table("clusters")
+
+    def membership(self) -> pd.DataFrame:
+        """Return a row for each stay of a vertex in a cluster, as the reports announced them.
+
+        `start` and `end` are the times of the first reports with and without it, and
+        `start_report` and `end_report` their numbers. A stay that lasts has no end.
+
+        >>> stays = record([(1, 2), (2, 3), (3, 1), (3, 4)], every_events=1).membership()
+        >>> stays.query("vertex == 4")[["cluster", "start_report"]].to_numpy().tolist()
+        [[0, 3]]
+        """
+        return self._table("membership")
+
+    def lifetimes(self) -> pd.DataFrame:
+        """Return a row for each id, with `start` and `end` as in `membership`, and `max_size`.
+
+        `began` and `ended` are kinds of change. `origins` has the ids that it came from, and
+        `heirs` those that it went into.
+
+        >>> record([(1, 2), (2, 3), (3, 1)]).lifetimes().began.tolist()
+        ['born']
+        """
+        return self._table("lifetimes")
+
+    def changes(self) -> pd.DataFrame:
+        """Return a row for each change: its `kind`, `before`, `after`, and how many it `moved`.
+
+        >>> record([(1, 2), (2, 3), (3, 1), (3, 4)], every_events=1).changes().kind.tolist()
+        ['born', 'grew']
+        """
+        return self._table("changes")
+
+    def alerts(self) -> pd.DataFrame:
+        """Return a row for each alert, with the fields of `Alert`.
+
+        >>> record([(1, 2), (2, 3), (3, 1)], Monitor(alerts="cluster born")).alerts().members[0]
+        (1, 2, 3)
+        """
+        return self._table("alerts")
+
+    def graph(self, time: Time | None = None, *, report: int | None = None) -> nx.Graph[Hashable]:
+        """Return the exact graph at the last report at or before a time.
+
+        Edges have a `weight`. Vertices have a `role`, and a `cluster` that is an id or None.
+
+        >>> record([(1, 2), (2, 3), (3, 1)], every_events=1).graph(report=2).nodes[1]
+        {'cluster': 0, 'role': 'core'}
+        """
+        return self._moment(time, report).graph()
+
+    def communities(
+        self, time: Time | None = None, *, report: int | None = None
+    ) -> list[set[Hashable]]:
+        """Return what `Monitor.communities` gave at the last report at or before a time.
+
+        >>> record([(1, 2), (2, 3), (3, 1)], every_events=1).communities(report=0)
+        [{1}, {2}]
+        """
+        return self._moment(time, report).communities()
+
+    def vertices(self, time: Time | None = None, *, report: int | None = None) -> pd.DataFrame:
+        """Return what `Monitor.vertices` gave at the last report at or before a time.
+
+        With keys, it has each key that had a report by then.
+
+        >>> record([(1, 2), (2, 3)]).vertices().degree.tolist()
+        [1, 2, 1]
+        """
+        tables: dict[Hashable, pd.DataFrame] = {}
+        keys = self._keys()
+        for key in keys:
+            try:
+                start = self._past.find(key, time, report)
+            except NotFoundError:
+                if tables or key != keys[-1]:
+                    continue
+                raise
+            tables[key] = self._past.moment(start).vertices()
+        return _joined(tables)
+
+    def keys(self) -> list[Hashable]:
+        """Return the keys, in order of their first reports; none if the run has none.
+
+        >>> record([{"u": 1, "v": 2, "school": "north"}], key="school").keys()
+        ['north']
+        """
+        return [key for key in self._keys() if key is not None]
+
+    def figure(self) -> Any:
+        """Return a Plotly figure of the measures and the clusters' lives, as notebooks show it.
+
+        >>> record([(1, 2), (2, 3), (3, 1)]).figure().write_html("history.html")
+        """
+        from streameval.history.figures import figure_of
+
+        self._only_key()
+        return figure_of(self.measures(), self.lifetimes())
+
+    def export(
+        self,
+        what: str,
+        path: str | os.PathLike[str],
+        time: Time | None = None,
+        *,
+        report: int | None = None,
+    ) -> None:
+        """Write a table, by the name of its method, as `.csv` or `.parquet`, or else the `graph`.
+
+        A graph at a time goes to `.gexf` or `.graphml`. Without a time, `.gexf` has the whole run,
+        for Gephi's timeline.
+
+        >>> record([(1, 2), (2, 3), (3, 1)], every_events=1).export("graph", "run.gexf")
+        """
+        from streameval.history import files, gexf
+
+        path, is_timed = checked_path(path), time is not None or report is not None
+        form, forms = (
+            path.suffix.lower(),
+            (".gexf", ".graphml") if what == "graph" else (".csv", ".parquet"),
+        )
+        if what not in EXPORTS:
+            near = suggestion(str(what), EXPORTS)
+            raise SettingError(f"there is no {shown(what)}{near}; choose from {', '.join(EXPORTS)}")
+        if form not in forms:
+            raise SettingError(f"a file for the {what} must end in {' or '.join(forms)}")
+        if is_timed and what in OVER_TIME:
+            raise SettingError(
+                f"the {what} cover all times; give a time only for vertices or graph"
+            )
+        if what != "graph":
+            table = self._table(what) if what in OVER_TIME else self.vertices(time, report=report)
+            data = files.csv_of(table) if form == ".csv" else files.parquet_of(table)
+        elif form == ".graphml":
+            data = files.graphml_of(self._moment(time, report))
+        elif is_timed:
+            data = "".join(gexf.static_gexf(self._moment(time, report))).encode()
+        else:
+            data = files.timeline_of(self._past, self._only_key())
+        write_atomically(path, data)
+
+    def __getitem__(self, key: Hashable) -> History:
+        """Return the history of one key."""
+        if key is None or self._key not in (None, key) or not self._past.has(checked_key(key)):
+            near = suggestion(str(key), map(str, self.keys()))
+            raise NotFoundError(f"there is no key {shown(key)}{near}; keys() lists them")
+        own = History(self._past.folder)
+        own._past, own._key = self._past, key
+        return own
+
+    def __iter__(self) -> Iterator[Hashable]:
+        """Go through the keys."""
+        return iter(self.keys())
+
+    def __repr__(self) -> str:
+        """Give the counts."""
+        keys = self._keys()
+        count = counted(sum(len(self._past.reports.starts.get(key, ())) for key in keys), "report")
+        return f"<History of {count}{f' for {shown(keys)}' if keys != [None] else ''}>"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        bundle: dict[str, Any] = {"text/plain": repr(self)}
+        if len(self._keys()) == 1 and self._past.reports:
+            figure = self.figure()
+            bundle["application/vnd.plotly.v1+json"] = json.loads(figure.to_json())
+            bundle |= figure._repr_mimebundle_() or {}  # as the user has set Plotly up
+        return bundle
+
+    def _keys(self) -> list[Hashable]:
+        keys = self._past.keys()
+        return keys if keys and self._key is None else [self._key]
+
+    def _only_key(self) -> Hashable:
+        first = next(self._past.reports.headings(0), None)
+        if self._key is not None or first is None or first.key is None:
+            return self._key
+        key, *others = self._keys()
+        if others:
+            raise SettingError(
+                f"there are several keys; choose one, as in history[{shown(key)}], or with --key"
+            )
+        return key
+
+    def _moment(self, time: Time | None, report: int | None) -> Moment:
+        return self._past.moment(self._past.find(self._only_key(), time, report))
+
+    def _table(self, name: str) -> pd.DataFrame:
+        from streameval.history.tables import TABLES
+
+        return _joined({key: TABLES[name](self._past, key) for key in self._keys()})
+
+
+def read_run(path: str | os.PathLike[str]) -> History:
+    """Return the history in a run folder, also one that is still being written. It runs no code.
+
+    >>> _ = list(run([(1, 2), (2, 3), (3, 1)], out="triangle"))
+    >>> read_run("triangle").communities()
+    [{1, 2, 3}]
+    """
+    return History(checked_folder(path))
+
+
+def checked_folder(path: str | os.PathLike[str]) -> RunFolder:
+    """Return a folder that a run has written, or refuse it."""
+    folder = RunFolder(checked_path(path))
+    if not folder.about.is_file():
+        raise InputError(
+            f"{path} has no {folder.about.name}; give a folder that `run --out` has written"
+        )
+    if not folder.reports.is_file() and folder.graphs.exists():
+        raise InputError(f"{path} has lost its {folder.reports.name}; put it back")
+    folder.read_about()
+    return folder
+
+
+def _joined(tables: dict[Hashable, pd.DataFrame]) -> pd.DataFrame:
+    import pandas as pd
+
+    if None in tables:
+        return tables[None]
+    filled = [table for table in tables.values() if len(table)] or list(tables.values())
+    joined = pd.concat(filled, ignore_index=True)
+    joined.insert(0, "key", id_column([key for key, table in tables.items() for _ in table.index]))
+    return joined

@@ -1,0 +1,218 @@
+"""Reads `reports.jsonl` as it grows. A key's lines are parsed only when it is asked for."""
+
+from __future__ import annotations
+
+import json
+import math
+from array import array
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from streameval._base.times import read_time
+from streameval.errors import InputError
+from streameval.io.formats.unpacking import explained
+from streameval.results import AGREEMENT_FIELDS, QUALITY_FIELDS
+from streameval.runs.folder import MALFORMED, RunFolder
+
+NUMBERS = ("events", *QUALITY_FIELDS, *AGREEMENT_FIELDS, "violations")
+
+_KEY, _TIME = b'{"key": ', b'"time": '
+
+
+class Heading(NamedTuple):
+    """Which report a line is: its place, its key, and its time as written and in seconds."""
+
+    start: int
+    key: Hashable
+    time: Any
+    seconds: float
+
+
+class Step(NamedTuple):
+    """A change, without its moves."""
+
+    report: int
+    kind: str
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+    moved: int
+
+
+class Story:
+    """One key's reports, which are counted from 0.
+
+    Attributes:
+        fields: Those of `NUMBERS` that its reports have.
+        moves: Report, vertex, id or -1; and so on. A vertex goes by its place in `names`.
+        sizes: Report, id, members; and so on, wherever an id's announced members have changed.
+    """
+
+    def __init__(self, folder: RunFolder) -> None:
+        self.times: list[Any] = []
+        self.fields = set[str]()
+        self.names: dict[Hashable, int] = {}
+        self.moves, self.sizes = array("i"), array("i")
+        self.changes: list[Step] = []
+        self.alerts: list[tuple[int, dict[str, Any]]] = []
+        self._folder = folder
+        self._numbers = array("d")
+        self._size_of: Counter[int] = Counter()
+
+    def numbers(self, first: int = 0) -> dict[str, Any]:
+        """Return each field's values from a report on, with NaN where they are undefined."""
+        rows = np.array(self._numbers[first * len(NUMBERS) :]).reshape(-1, len(NUMBERS))
+        return {name: rows[:, at] for at, name in enumerate(NUMBERS) if name in self.fields}
+
+    def add(self, report: dict[str, Any]) -> None:
+        """Take the next report."""
+        index = len(self.times)
+        if "violations" in report:
+            report["violations"] = len(report["violations"])
+        if self._size_of and report["events"] < self._numbers[-len(NUMBERS)]:
+            self._start_afresh(index)
+        self.fields.update(report)
+        self._numbers.extend([np.nan if one is None else one for one in map(report.get, NUMBERS)])
+        self.times.append(report["time"])
+        if report["changes"]:
+            self._follow(index, report["changes"])
+        self.alerts += [(index, alert) for alert in report["alerts"]]
+
+    def _follow(self, index: int, changes: list[dict[str, Any]]) -> None:
+        names, moves, size_of, resized = self.names, self.moves, self._size_of, set()
+        for change in changes:
+            ids = tuple(change["before"]), tuple(change["after"])
+            self.changes.append(Step(index, change["kind"], *ids, len(change["moves"])))
+            for vertex, before, after in change["moves"]:
+                name = vertex if type(vertex) is str else self._folder.id_from(vertex)
+                moves.extend(
+                    (index, names.setdefault(name, len(names)), -1 if after is None else after)
+                )
+                size_of[before] -= 1
+                size_of[after] += 1
+                resized.add(before)
+                resized.add(after)
+        for lasting_id in sorted(resized - {None}):
+            self.sizes.extend((index, lasting_id, size_of[lasting_id]))
+
+    def _start_afresh(self, index: int) -> None:
+        """A key that was dropped has come again."""
+        seats = dict(zip(self.moves[1::3], self.moves[2::3], strict=True))
+        for vertex in (vertex for vertex, lasting_id in seats.items() if lasting_id >= 0):
+            self.moves.extend((index, vertex, -1))
+        for lasting_id in sorted(set(seats.values()) - {-1}):
+            self.sizes.extend((index, lasting_id, 0))
+        self._size_of.clear()
+
+
+class Reports:
+    """Knows where each key's lines are.
+
+    Attributes:
+        starts: For each key, in order of their first reports, where its lines start.
+        firing: By key, rule and cluster: the report at which it fired, its time, and the alert.
+        edition: It rises whenever reports that had been found are gone.
+    """
+
+    def __init__(self, folder: RunFolder) -> None:
+        self._folder = folder
+        self._length, self._last, self._count = 0, b"", 0
+        self.edition = 0
+        self._forget()
+
+    def __len__(self) -> int:
+        """Return the number of reports that have been found."""
+        return self._count
+
+    def read_on(self) -> None:
+        """Find the lines that are new. One that is half written waits."""
+        if not self._folder.reports.exists():
+            return
+        with self._opened() as stream:
+            stream.seek(self._length - len(self._last))
+            if stream.read(len(self._last)) != self._last:  # a resumed run has cut the file back
+                self._forget()
+            for start, line in self._lines(stream, self._length):
+                try:
+                    self._note(start, line)
+                except MALFORMED:
+                    raise self._damage(start) from None
+                self._length, self._last, self._count = start + len(line), line, self._count + 1
+
+    def story(self, key: Hashable) -> Story:
+        """Return all that a key's reports tell, as far as they have been found."""
+        story = self._stories.pop(key, None) or Story(self._folder)
+        if starts := self.starts.get(key, ())[len(story.times) :]:
+            with self._opened() as stream:
+                start = 0
+                try:
+                    for start in starts:
+                        stream.seek(start)
+                        story.add(json.loads(stream.readline()))
+                except MALFORMED:
+                    raise self._damage(start) from None
+        self._stories[key] = story
+        return story
+
+    def headings(self, start: int, key: Hashable = None) -> Iterator[Heading]:
+        """Yield the headings of the reports from a place on: of all, or of one key."""
+        opening = b"" if key is None else b"%b%b, " % (_KEY, self._folder.key_text(key).encode())
+        if self._folder.reports.exists():
+            with self._opened() as stream:
+                for own, line in self._lines(stream, start):
+                    if not line.startswith(opening):
+                        continue
+                    try:
+                        report = json.loads(line[: line.index(b', "events": ')] + b"}")
+                        its_key, time = self._folder.id_from(report.get("key")), report["time"]
+                        seconds = -math.inf if time is None else read_time(time)[0]
+                    except MALFORMED:
+                        raise self._damage(own) from None
+                    yield Heading(own, its_key, time, seconds)
+
+    def _forget(self) -> None:
+        self.starts: dict[Hashable, array[int]] = {}
+        self.firing: dict[tuple[Hashable, str, int | None], tuple[int, Any, dict[str, Any]]] = {}
+        self._keys: dict[bytes, Hashable] = {}
+        self._stories: dict[Hashable, Story] = {}
+        self.edition += 1
+        self._length, self._last, self._count = 0, b"", 0
+
+    def _note(self, start: int, line: bytes) -> None:
+        opening = line[: line.index(_TIME)]
+        if opening not in self._keys:
+            text = opening.removeprefix(_KEY).removesuffix(b", ")
+            key = None if opening == b"{" else self._folder.id_from(json.loads(text))
+            self._keys[opening], self.starts[key] = key, self.starts.get(key, array("q"))
+        key = self._keys[opening]
+        if b'"alerts": []' not in line:
+            report = json.loads(line)
+            for alert in report["alerts"]:
+                episode = key, alert["rule"], alert.get("cluster")
+                self.firing.pop(episode, None)
+                if alert["state"] == "firing":
+                    self.firing[episode] = len(self.starts[key]), report["time"], alert
+        self.starts[key].append(start)
+
+    @staticmethod
+    def _lines(stream: BinaryIO, start: int) -> Iterator[tuple[int, bytes]]:
+        stream.seek(start)
+        for line in stream:
+            if line.endswith(b"\n"):
+                yield start, line
+            start += len(line)
+
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
+        with explained(str(self._folder.reports)), self._folder.reports.open("rb") as stream:
+            yield stream
+
+    def _damage(self, start: int) -> InputError:
+        with self._opened() as stream:
+            number = 1 + sum(own < start for own, _ in self._lines(stream, 0))
+        return InputError(
+            f"{self._folder.reports}, line {number}: this is not a report; put back a copy"
+        )
