@@ -18,7 +18,7 @@ def _ring(size: int, first: int = 0) -> list[tuple[int, int]]:
     return [(first + v, first + (v + step) % size) for v in range(size) for step in (1, 2, 3)]
 
 
-def _toggled(monitor: se.Monitor, edges: list, weight: float = 1) -> float:
+def toggled(monitor: se.Monitor, edges: list, weight: float = 1) -> float:
     """Return the seconds of an event and a read, while some edges come and go."""
     stamps = []
     for _ in range(1 + _ROUNDS):  # the first may make room, which is amortised
@@ -34,33 +34,33 @@ def _toggled(monitor: se.Monitor, edges: list, weight: float = 1) -> float:
 
 def bridge(rule: object, size: int) -> float:
     """A bridge between two huge clusters comes and goes."""
-    return _toggled(loaded(_ring(size // 2) + _ring(size // 2, size), rule), [(0, size)])
+    return toggled(loaded(_ring(size // 2) + _ring(size // 2, size), rule), [(0, size)])
 
 
 def chord(rule: object, size: int) -> float:
     """A chord across a huge ring comes and goes."""
-    return _toggled(loaded(_ring(size), rule), [(0, size // 2), (size // 4, size // 3)])
+    return toggled(loaded(_ring(size), rule), [(0, size // 2), (size // 4, size // 3)])
 
 
 def clique(rule: object, size: int) -> float:
     """An edge of a giant clique comes and goes."""
-    return _toggled(loaded(list(combinations(range(isqrt(6 * size)), 2))[1:], rule), [(0, 1)])
+    return toggled(loaded(list(combinations(range(isqrt(6 * size)), 2))[1:], rule), [(0, 1)])
 
 
 def star(rule: object, size: int) -> float:
     """A spoke of a star comes and goes."""
-    return _toggled(loaded([(0, v) for v in range(1, 3 * size)], rule), [(0, -1)])
+    return toggled(loaded([(0, v) for v in range(1, 3 * size)], rule), [(0, -1)])
 
 
 def twin_hubs(rule: object, size: int) -> float:
     """Two hubs share all neighbours, and the edge between them comes and goes."""
     spokes = [(hub, v) for hub in (-1, -2) for v in range(3 * size // 2)]
-    return _toggled(loaded(spokes, rule), [(-1, -2)])
+    return toggled(loaded(spokes, rule), [(-1, -2)])
 
 
 def heaviest(rule: object, size: int) -> float:
     """The heaviest edge comes and goes."""
-    return _toggled(loaded(_ring(size), rule, weighted=True), [(0, 5)], weight=1e9)
+    return toggled(loaded(_ring(size), rule, weighted=True), [(0, 5)], weight=1e9)
 
 
 def expiry(rule: object, size: int) -> float:

@@ -11,6 +11,7 @@ import networkit as nk
 import networkx as nx
 import pandas as pd
 from hard_cases import hard_cases
+from jobs import history, jobs
 from memory import memory
 from scale import batches, growth, huge_graph, long_file, soak
 from single_events import contacts, rules, uses
@@ -19,8 +20,20 @@ from streameval.engine import COMPILED
 
 PARTS = {
     part.__name__: part
-    for part in (soak, rules, uses, growth, batches, hard_cases, memory, long_file, huge_graph)
+    for part in (
+        soak,
+        rules,
+        jobs,
+        uses,
+        growth,
+        batches,
+        hard_cases,
+        memory,
+        long_file,
+        huge_graph,
+    )
 }
+MAIN = ["rules", "jobs", "hard_cases", "memory", "long_file"]
 
 
 def machine() -> str:
@@ -37,14 +50,18 @@ def machine() -> str:
 def main() -> None:
     """Run the chosen parts."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, help="default: all")
+    parser.add_argument("--only", nargs="*", choices=PARTS, default=MAIN, help=f"default: {MAIN}")
+    parser.add_argument("--all", dest="only", action="store_const", const=list(PARTS))
+    parser.add_argument("--forum", type=Path, help="a file of source, target, time")
     parser.add_argument("--contacts", type=Path, help="a file of time, source, target in order")
     options = parser.parse_args()
     if not COMPILED:
         sys.exit("The engine is uncompiled. Install streameval, and run this file by its path.")
     print(machine())
     chosen = [PARTS[name] for name in options.only]
-    for part in [*chosen, *([partial(contacts, options.contacts)] if options.contacts else [])]:
+    for part, path in ((contacts, options.contacts), (history, options.forum)):
+        chosen += [partial(part, path)] if path else []
+    for part in chosen:
         part()
 
 

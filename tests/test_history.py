@@ -256,3 +256,15 @@ def test_reports_and_clusters_have_short_displays():
     monitor.add_edges_from(combinations(["<b>", *range(50)], 2))
     assert "<td>born</td>" in monitor.report()._repr_html_()
     assert "<td>0, 1, 10, 11, 12, 13, 14, 15, ...</td>" in monitor.cluster(0)._repr_html_()
+
+
+def test_each_trial_of_tune_has_the_figures_of_a_run_under_its_rule():
+    rows = [
+        (time, f"{u}-{time // 90}", f"{v}-{time // 90}", *rest)
+        for time, u, v, *rest in contacts(1500)
+    ]
+    trials = se.tune(saved(as_csv(rows)), window=40, every=15).trials
+    for trial in trials.sample(12, random_state=0).itertuples():
+        reports = list(se.run("edges.csv", se.Monitor(trial.rule, window=40), every=15))
+        total = sum(one.nodes * (one.modularity or 0) for one in reports)
+        assert trial.modularity == pytest.approx(total / sum(one.nodes for one in reports))

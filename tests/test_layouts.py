@@ -70,7 +70,8 @@ def test_usual_names_do_not_make_vertices_of_times(header, row):
 
 def test_a_tweets_source_is_not_taken_for_its_sender_in_silence():
     source = table("source,user,target", "Twitter for iPhone,{u},{v}")
-    assert "--columns source=user,target=target" in outcome(source)[2]
+    assert outcome(source)[1] == EDGES
+    assert "--columns source=source,target=target" in outcome(source)[2]
     assert "source=user" in outcome(table("user,source,target", "{u},web{n},{v}"))[2]
 
 

@@ -137,6 +137,7 @@ class Pipeline:
         """Bring clusters and measures up to date."""
         if self._settled_version != self.version:
             self.unfinished += 1
+            self.tallies.catch_up()
             self.closeness.settle()
             self.cores.settle()
             self.membership.settle()

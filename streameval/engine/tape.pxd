@@ -1,5 +1,6 @@
 cimport cython
 
+from streameval.engine.graph.vertices cimport Vertices
 from streameval.engine.weights.ledger cimport Ledger
 from streameval.engine.pipeline cimport Pipeline
 
@@ -17,9 +18,10 @@ cdef class Tape:
 
     cpdef object row(self, Py_ssize_t index)
     cdef int _edges_in_cache
-    cdef int[::1] _ends
+    cdef int[::1] _ends, _guesses
 
     @cython.locals(ends=cython.int)
     cdef Py_ssize_t prefetch(
         self, Pipeline pipeline, Ledger ledger, Py_ssize_t start, Py_ssize_t stop
     ) except -1
+    cdef inline int _vertex(self, Vertices vertices, int place) except -2

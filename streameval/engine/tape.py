@@ -8,6 +8,7 @@ import numpy as np
 
 from streameval._base.batches import Batch, Row
 from streameval.engine.containers.columns import ints32
+from streameval.engine.graph.vertices import Vertices
 from streameval.engine.pipeline import Pipeline
 from streameval.engine.weights.ledger import Ledger
 
@@ -35,6 +36,7 @@ class Tape:
         self._batch = batch
         self._edges_in_cache = EDGES_IN_CACHE
         self._ends = ints32(2 * _ROWS_AHEAD)
+        self._guesses = ints32(0 if batch.names is None else len(batch.names))  # of their vertices
 
     def row(self, index: int) -> Row:
         """Return one event."""
@@ -65,8 +67,8 @@ class Tape:
             vertices.prefetch(self.names[self.targets[row]])
         ends = 0
         for row in range(start, stop):
-            u = self._ends[ends] = vertices.find(self.names[self.sources[row]])
-            v = self._ends[ends + 1] = vertices.find(self.names[self.targets[row]])
+            u = self._ends[ends] = self._vertex(vertices, self.sources[row])
+            v = self._ends[ends + 1] = self._vertex(vertices, self.targets[row])
             if u >= 0 and v >= 0:
                 graph.prefetch(u, v)
                 ends += 2
@@ -79,3 +81,15 @@ class Tape:
             if edge >= 0:
                 ledger.prefetch(edge)
         return stop
+
+    def _vertex(self, vertices: Vertices, place: int) -> int:
+        """Return a name's vertex. Text gives way to the engine's equal key, found faster."""
+        name = self.names[place]
+        if place >= len(self._guesses) or type(name) is not str:
+            return vertices.find(name)
+        vertex = self._guesses[place]
+        if vertex >= len(vertices.keys) or vertices.keys[vertex] is not name:
+            vertex = vertices.find(name)
+            if vertex >= 0 and type(vertices.keys[vertex]) is str:
+                self._guesses[place], self.names[place] = vertex, vertices.keys[vertex]
+        return vertex

@@ -66,6 +66,8 @@ class Past:
         if not chain:
             raise NotFoundError(f"there is no graph for that report, as {self.why_no_graph()}")
         with self.frames.blamed():
+            if chain[-1].start != start:
+                raise LookupError("a frame is missing")
             moment = Moment(self.frames.opened(chain))
             moment.check()
         return moment

@@ -8,14 +8,15 @@ from streameval.engine.graph.triangles cimport Triangles
 from streameval.engine.containers.worklist cimport Stack, Worklist
 
 cdef double _NO_CUT, _NO_KEY
-cdef int _HALVES_AT_ONCE
+cdef int _HALVES_AT_ONCE, _HUB_OVER_LONG
 
 cdef double _key(int common, int other_degree) noexcept
 cdef int _standing(double key, double cut) noexcept
 
 
 cdef class ByRank(BySimilarity):
-    cdef int _k, _min_neighbors, _most_common_in_floats
+    cdef int _k, _min_neighbors, _most_common_in_floats, _long_block
+    cdef int[::1] _above, _within
     cdef double[::1] _keys, _best
     cdef Worklist _unranked
     cdef Stack _restood
@@ -26,8 +27,12 @@ cdef class ByRank(BySimilarity):
     cdef void _find_flips(self)
     @cython.locals(crossed=cython.int, unsure=cython.bint, crossed_there=cython.bint)
     cdef void _check(self, int vertex)
+    cdef bint _restand(self, long long slot, int standing) except -1
     cdef bint _is_calm(self, int hub, int other, int common) except -1
-    @cython.locals(most_common=cython.int, hubs=cython.int, cut=cython.double)
+    @cython.locals(
+        most_common=cython.int, hubs=cython.int, cut=cython.double, above=cython.int,
+        within=cython.int,
+    )
     cdef void _rank(self, int vertex)
     cdef inline double _cut_for(self, int count) noexcept
     @cython.locals(close=cython.bint)

@@ -4,7 +4,8 @@ Seen from one end, cosine similarity orders edges as overlap² / size does, wher
 number of common neighbours plus 2 and size is the other end's degree plus 1. Each vertex keeps a
 cut midway between its k-th best such key and the next, and each slot its edge's standing at both
 ends: 0 below the cut, 1 at it, 2 above. While no standing at a vertex changes, its cut is still
-right, so it need not be ranked again.
+right, so it need not be ranked again. Nor need one where many edges tie, as in a clique, while
+fewer than k are above its cut and at least k are not below it.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from math import sqrt
 
 from streameval.engine.clusters.cores import Cores
 from streameval.engine.containers import records
-from streameval.engine.containers.columns import floats
+from streameval.engine.containers.columns import floats, grown, ints32
 from streameval.engine.containers.worklist import Stack, Worklist
 from streameval.engine.density.similarity import BySimilarity
 from streameval.engine.graph.edges import Graph
@@ -25,6 +26,7 @@ EXACT_PRODUCTS = 2.0**52
 _NO_CUT = 0.0
 _NO_KEY = -1.0
 _HALVES_AT_ONCE = 64
+_HUB_OVER_LONG = 32
 
 
 def _key(common: int, other_degree: int) -> float:
@@ -48,6 +50,9 @@ class ByRank(BySimilarity):
         self._unranked = Worklist()
         self._restood = Stack()  # halves whose new standing the far end has yet to learn
         self._most_common_in_floats = 0
+        self._long_block = self._graph.hub_degree // _HUB_OVER_LONG  # shorter ones are just ranked
+        # by vertex: its edges above the cut, and those not below it
+        self._above, self._within = ints32(), ints32()
         # for the vertex at hand
         self._keys = floats()
         self._best = floats()
@@ -57,6 +62,7 @@ class ByRank(BySimilarity):
         BySimilarity.reserve_vertices(self, capacity)
         self._unranked.reserve(capacity)
         self._most_common_in_floats = int(sqrt(EXACT_PRODUCTS / (capacity + 1))) - 2
+        self._above, self._within = grown(self._above, capacity), grown(self._within, capacity)
         self._keys = floats(capacity)
         self._best = floats(min(self._k, capacity) + 1)
 
@@ -99,7 +105,7 @@ class ByRank(BySimilarity):
             far = _standing(_key(common, degree), graph.vertex[other].cut)
             crossed |= unsure | (near != tag & records.NEAR_STANDING)
             crossed_there = unsure | (far << records.FAR_SHIFT != tag & records.FAR_STANDING)
-            if crossed_there and not self._unranked.holds[other]:
+            if crossed_there and not (self._unranked.holds[other] or self._restand(slot, far)):
                 self._unranked.push(other)
                 graph.prefetch_block(other)
             if graph.vertex[other].degree < self._min_neighbors:
@@ -108,6 +114,20 @@ class ByRank(BySimilarity):
                 self._alert_hub(vertex, slot)
         if crossed:
             self._unranked.push(vertex)
+
+    def _restand(self, slot: int, standing: int) -> bool:
+        """Try to change one standing at a slot's far end. Say whether the cut there still holds."""
+        graph = self._graph
+        vertex = graph.slot[slot].neighbor
+        if not self._long_block <= graph.vertex[vertex].degree <= self._most_common_in_floats:
+            return False
+        own = graph.slot_of(graph.slot[slot].half ^ 1)
+        before = graph.slot[own].tag & records.NEAR_STANDING
+        graph.slot[own].tag += standing - before
+        self._restood.push(graph.slot[own].half)
+        self._above[vertex] += (standing > 1) - (before > 1)
+        self._within[vertex] += (standing > 0) - (before > 0)
+        return self._above[vertex] < self._k <= self._within[vertex]
 
     def _is_calm(self, hub: int, other: int, common: int) -> bool:
         cut = self._graph.vertex[other].cut
@@ -128,13 +148,18 @@ class ByRank(BySimilarity):
         cut = graph.vertex[vertex].cut = self._cut_for(degree)
         if most_common > self._most_common_in_floats:
             self._break_false_ties(vertex)
+        above = within = 0
         for index in range(degree):
             tag = graph.slot[start + index].tag
-            change = _standing(self._keys[index], cut) - (tag & records.NEAR_STANDING)
+            standing = _standing(self._keys[index], cut)
+            above += standing > 1
+            within += standing > 0
+            change = standing - (tag & records.NEAR_STANDING)
             if change:
                 graph.slot[start + index].tag = tag + change
                 self._restood.push(graph.slot[start + index].half)
                 records.prefetch(graph.half[graph.slot[start + index].half])
+        self._above[vertex], self._within[vertex] = above, within
         for slot in range(start, start + (degree if hubs else 0)):
             if graph.vertex[graph.slot[slot].neighbor].dormant:
                 self._alert_hub(vertex, slot)

@@ -23,10 +23,10 @@ cdef class Tallies:
     cdef ExactSums _totals, _lone_volume, _weights
     cdef SquareSum _squares, _clustered_squares
     cdef long long[::1] edges_inside
-    cdef double[::1] _volume, _clustered_volume, _bundle_weight
+    cdef double[::1] _booked, _volume, _clustered_volume, _bundle_weight
     cdef int[::1] _bundle_edges, _bundled
     cdef long long uneven
-    cdef Worklist _stale, changed, _altered
+    cdef Worklist _stale, changed, _altered, _behind
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
     cdef void prefetch(self, int vertex) noexcept
@@ -34,7 +34,9 @@ cdef class Tallies:
     cdef void reweigh(self, int edge, double before, double after)
     @cython.locals(bundles=cython.int)
     cdef void move(self, int vertex, int cluster)
+    cdef void catch_up(self)
     cdef void settle(self)
+    cdef inline void _rebook_edge(self, int edge, double before, double after)
     cdef double coverage(self, bint whole) noexcept
     cdef double modularity(self, bint whole) noexcept
     cdef double performance(self, bint whole, long long vertices) noexcept

@@ -41,6 +41,8 @@ class Tallies:
         self._clustered_squares = SquareSum()
         self._lone_volume = ExactSums()
         self.uneven = 0  # edges that count for other than 1; without any, no weight need be read
+        # by edge: what the sums have for one that is behind, and else 0
+        self._booked, self._behind = floats(), Worklist()
         # by cluster
         self.edges_inside = ints64()
         self._weights = ExactSums()
@@ -68,25 +70,34 @@ class Tallies:
         return weight if self.weighted or not weight else 1.0
 
     def reweigh(self, edge: int, before: float, after: float) -> None:
-        """Take account of an edge's new weight; a weight of zero means that there is no edge."""
-        graph = self._graph
+        """Take account of an edge's new weight; a weight of zero means that there is no edge.
+
+        If it was there and stays, that waits for `catch_up`, which books only the net change.
+        """
         before, after = self.counted(before), self.counted(after)
-        if self.weighted and after > self._max_weight * graph.unit:
-            self._heavier.put(edge, after)
-        elif self._heavier.top() > 0:
-            self._heavier.discard(edge)
+        self.uneven += (after not in (0, 1)) - (before not in (0, 1))
         if before == after:
             return
-        self.uneven += (after not in (0, 1)) - (before not in (0, 1))
-        u = graph.half[2 * edge].vertex
-        v = graph.half[2 * edge + 1].vertex
-        cluster = graph.vertex[u].cluster
-        if not (before and after) and cluster >= 0 and cluster == graph.vertex[v].cluster:
-            self.changed.push(cluster)
-        if before:
-            self._book(u, v, -before)
-        if after:
-            self._book(u, v, after)
+        if before and after:
+            if edge >= len(self._booked):
+                self._booked = grown(self._booked, len(self._graph.weights.value))
+                self._behind.reserve(len(self._booked))
+            if not self._booked[edge]:
+                self._booked[edge] = before
+                self._behind.push(edge)
+            return
+        if self._behind.size and edge < len(self._booked) and self._booked[edge]:
+            before = self._booked[edge]
+            self._booked[edge] = 0
+        self._rebook_edge(edge, before, after)
+
+    def catch_up(self) -> None:
+        """Book the weights that have waited, before any vertex with an edge moves."""
+        while self._behind.size:
+            edge = self._behind.pop()
+            if self._booked[edge]:
+                self._rebook_edge(edge, self._booked[edge], self._graph.weights.value[edge])
+                self._booked[edge] = 0
 
     def move(self, vertex: int, cluster: int) -> None:
         """Take account of a vertex that is about to move, at the cost of its degree."""
@@ -196,6 +207,22 @@ class Tallies:
     def _total(self, whole: bool) -> float:
         clustered = self._totals.value[_INSIDE] + self._totals.value[_BETWEEN]
         return clustered + self._totals.value[_LOOSE] if whole else clustered
+
+    def _rebook_edge(self, edge: int, before: float, after: float) -> None:
+        graph = self._graph
+        if self.weighted and after > self._max_weight * graph.unit:
+            self._heavier.put(edge, after)
+        elif self._heavier.top() > 0:
+            self._heavier.discard(edge)
+        u = graph.half[2 * edge].vertex
+        v = graph.half[2 * edge + 1].vertex
+        cluster = graph.vertex[u].cluster
+        if not (before and after) and cluster >= 0 and cluster == graph.vertex[v].cluster:
+            self.changed.push(cluster)
+        if before:
+            self._book(u, v, -before)
+        if after:
+            self._book(u, v, after)
 
     def _book(self, u: int, v: int, amount: float) -> None:
         """Add or, if the amount is negative, take out an edge."""

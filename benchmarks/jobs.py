@@ -1,0 +1,155 @@
+"""Whole jobs: keys, cliques, tuning, projection, alerts on clusters, and history."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import chdir
+from itertools import combinations, count
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from hard_cases import toggled
+from timing import loaded, medians, print_table, seconds_of
+
+import streameval as se
+
+_MILLION = 10**6
+
+
+def jobs() -> None:
+    """Each against the simpler job beside it."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        print_table(
+            ["job", "cost"], (job() for job in (_clique, _key, _tuning, _projection, _alerts))
+        )
+
+
+def history(path: Path) -> None:
+    """A forum's rows of source, target and time, under a window of 90 days with daily reports."""
+    numbers = count()
+
+    def recorded(keep: str | None) -> float:
+        monitor, options = se.Monitor(window="90d"), {"out": f"run{next(numbers)}", "keep": keep}
+        reports = se.run(path, monitor, columns="source,target,time", every="1d", **options)
+        return sum(1 for _ in reports)
+
+    path = path.absolute()
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        with_it, without = medians(
+            *(lambda keep=k: seconds_of(recorded, keep) for k in (None, "0"))
+        )
+        measures = se.read_run("run0").measures()
+        size = Path("run0/graphs.sqlite").stat().st_size / measures.events.iloc[-1]
+        ratios = list(map(_moment_over_networkx, measures.time[100::100]))
+    print_table(
+        ["history", "cost"],
+        [
+            ["a run with graphs, over one with `--keep 0`", f"{with_it / without:.2f}"],
+            ["bytes of graphs for each row", f"{size:.1f}"],
+            [
+                "opening the folder and one graph, over networkx building it",
+                f"{np.median(ratios):.1f}, at most {max(ratios):.1f}",
+            ],
+        ],
+    )
+
+
+def _moment_over_networkx(moment: float) -> float:
+    edges = list(se.read_run("run0").graph(moment).edges(data="weight"))
+    ours, theirs = medians(
+        lambda: seconds_of(lambda: se.read_run("run0").graph(moment)),
+        lambda: seconds_of(lambda: nx.Graph().add_weighted_edges_from(edges)),
+    )
+    return ours / theirs
+
+
+def _clique() -> list[str]:
+    monitors = [
+        loaded(list(combinations(range(700), 2))[1:], rule) for rule in (se.Nearest(), se.Scan())
+    ]
+    nearest, scan = medians(*(lambda one=one: toggled(one, [(0, 1)]) for one in monitors))
+    return ["an event in a clique of 700, `Nearest` over `Scan`", f"{nearest / scan:.1f}"]
+
+
+def _key() -> list[str]:
+    def per_key() -> float:
+        operator, start = (
+            se.KeyedOperator(se.Monitor(window="1h"), every_events=3),
+            time.perf_counter(),
+        )
+        for key in range(1000):
+            operator.process_batch(key, [1, 2, 3], [2, 3, 1], time=0)
+        return (time.perf_counter() - start) / 1000
+
+    return ["a new key with a triangle, and its report", f"{medians(per_key)[0] * 1000:.2f} ms"]
+
+
+def _tuning() -> list[str]:
+    rng = np.random.default_rng(1)
+    sources = rng.integers(0, 250, 100_000)
+    targets = sources - sources % 25 + rng.integers(0, 25, len(sources))
+    frame = pd.DataFrame({"time": np.arange(len(sources)), "source": sources, "target": targets})
+    start = time.perf_counter()
+    rules = se.tune(frame, window=5000, every=1000).trials.rule
+    tuning = time.perf_counter() - start
+    runs = sum(
+        seconds_of(list, se.run(frame, se.Monitor(rule, window=5000), every=1000)) for rule in rules
+    )
+    return [f"`tune`, over a run for each of its {len(rules)} settings", f"{tuning / runs:.2f}"]
+
+
+def _projection() -> list[str]:
+    rng = np.random.default_rng(1)
+    times = np.arange(_MILLION) // 5
+    columns = times, rng.integers(0, 50_000, _MILLION), times // 10 + rng.integers(0, 150, _MILLION)
+    names = ["time", "source", "target"]
+    pd.DataFrame(dict(zip(names, columns, strict=True))).to_csv("shares.csv", index=False)
+    pairs = pd.DataFrame(_pairs(*(column.tolist() for column in columns)), columns=names)
+    pairs.to_csv("pairs.csv", index=False)
+
+    def run(path: str, **options: object) -> float:
+        monitor = se.Monitor(se.DenGraph(min_weight=2), window=20_000)
+        return seconds_of(lambda: list(se.run(path, monitor, every=2000, **options)))
+
+    projected, written = medians(lambda: run("shares.csv", project=60), lambda: run("pairs.csv"))
+    return [
+        f"a million rows projected, over their {len(pairs):,} pairs written out",
+        f"{projected / written:.2f}",
+    ]
+
+
+def _pairs(*columns: list[int]) -> Iterator[tuple[int, int, int]]:
+    latest: dict[int, dict[int, int]] = {}
+    for now, source, item in zip(*columns, strict=True):
+        seen = latest.setdefault(item, {})
+        yield from (
+            (now, other, source)
+            for other, then in seen.items()
+            if now - then <= 60 and other != source
+        )
+        seen[source] = now
+
+
+def _alerts() -> list[str]:
+    corners = np.arange(300_000).reshape(-1, 3)
+    edges = np.vstack([corners[:, pair] for pair in combinations(range(3), 2)])
+    rules = ((), "cluster size >= 10 and density > 0.5")
+    monitors = [loaded(edges, alerts=alerts) for alerts in rules]
+
+    def per_report(monitor: se.Monitor) -> float:
+        seconds = 0.0
+        for step in range(200):
+            first = corners[step // 2 * 10 :][:10, 0]
+            monitor.apply_batch(first, -1 - first, op="remove" if step % 2 else "add")
+            seconds += seconds_of(monitor.report)
+        return seconds
+
+    for monitor in monitors:
+        monitor.report()
+    plain, watched = medians(*(lambda one=one: per_report(one) for one in monitors))
+    return [
+        "a report after 10 of 100,000 clusters changed, with an alert on clusters over without",
+        f"{watched / plain:.2f}",
+    ]

@@ -1,0 +1,177 @@
+"""Tries many rules on one stream, and shares between them what does not depend on the rule."""
+
+from __future__ import annotations
+
+import math
+import multiprocessing
+import os
+import random
+import sys
+import time
+import warnings
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from streameval._base.batches import Array, Batch, checked_batch
+from streameval.events import Op
+from streameval.monitor import Monitor, feeder_of, observer_of
+from streameval.results import Agreement, Quality
+from streameval.rules import RULES, Given, Nearest, Rule, traits_of
+from streameval.rules.traits import Survey
+from streameval.stream.loop import Loop
+from streameval.stream.schedule import Schedule
+from streameval.tracking.moment import Frame
+
+_VERTICES_SAMPLED = 2000
+_VERTICES_PER_REPORT = 20
+_EDGES_PER_VERTEX = 10
+_SECONDS_WORTH_SHARING = 0.5
+_inherited: list[Search] = []  # in a worker
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A rule with its means over all reports, each report weighted by its vertices."""
+
+    rule: Rule
+    clusters: float
+    modularity: float
+    performance: float
+    noise_ratio: float
+    ari: float | None = None
+
+    @property
+    def merits(self) -> tuple[float, ...]:
+        """The objectives, each the better the greater."""
+        return self.modularity, self.performance, -self.noise_ratio, self.ari or 0.0
+
+    @property
+    def balance(self) -> float:
+        """One number that is low if any measure is poor, so that calling all noise cannot win."""
+        return max(self.modularity, 0) * self.performance * (1 - self.noise_ratio)
+
+
+class Search:
+    """A density rule sees only the graph, so it gets each report's net change, and no window."""
+
+    def __init__(
+        self, batches: Iterable[Batch], schedule: Schedule, settings: dict[str, Any]
+    ) -> None:
+        self._batches = list(batches)
+        self._schedule = schedule
+        self._settings = settings
+        self._changes: list[Batch] = []
+
+    def candidates(self) -> list[Rule]:
+        """Return rules whose thresholds lie among the graph's degrees, similarities and weights."""
+        survey = self._survey()
+        if not survey.weights:
+            return [Nearest()]
+        rules = (rule for traits in RULES.values() for rule in traits.candidates(survey))
+        return list(dict.fromkeys(rules))
+
+    def trials(self, rules: list[Rule]) -> Iterator[Trial]:
+        """Yield how each rule does. Only forked workers can share the stream without a copy."""
+        started = time.perf_counter()
+        yield self.trial(rules[0], doubts_truth=True)
+        is_long = (time.perf_counter() - started) * len(rules) > _SECONDS_WORTH_SHARING
+        if not is_long or sys.platform != "linux" or multiprocessing.current_process().daemon:
+            yield from map(self.trial, rules[1:])
+            return
+        cores, context = len(os.sched_getaffinity(0)), multiprocessing.get_context("fork")
+        pool = ProcessPoolExecutor(cores, context, _inherited.append, (self,))
+        try:
+            # Forking beside threads is safe here, as the workers take no lock of theirs.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                results = pool.map(_inherited_trial, rules[1:])
+            yield from results
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def trial(self, rule: Rule, *, doubts_truth: bool = False) -> Trial:
+        """Return how one rule does."""
+        sums: dict[str, list[float]] = {}
+        for quality, agreement in self._played(rule, doubts_truth):
+            for name, value in _objectives(quality, agreement).items():
+                total = sums.setdefault(name, [0.0, 0.0])
+                total[0] += quality.nodes * value
+                total[1] += quality.nodes
+        means: dict[str, Any] = {"clusters": 0, "modularity": 0, "performance": 0, "noise_ratio": 1}
+        means |= {name: total / count for name, (total, count) in sums.items() if count}
+        return Trial(rule, **means)
+
+    def _played(self, rule: Rule, doubts_truth: bool) -> Iterator[tuple[Quality, Agreement | None]]:
+        is_netted = bool(self._changes) and traits_of(rule).by_density
+        monitor = Monitor(rule, **self._settings | ({"window": None} if is_netted else {}))
+        observer = observer_of(monitor)
+        observer.doubts_truth = doubts_truth
+        if is_netted:
+            for change in self._changes:
+                feeder_of(monitor).apply_batch(change)
+                yield monitor.quality(), observer.agreement_if_any()
+        else:
+            for report in Loop(monitor, self._schedule).run(self._batches):
+                yield report, report.agreement
+
+    def _survey(self) -> Survey:
+        """Return some degrees, cosines and weights from the graph at each report."""
+        rng = random.Random(0)
+        monitor = Monitor(Given({}), **self._settings)
+        observer = observer_of(monitor)
+        observer.doubts_truth = False
+        # Fading changes every weight, and a net change of edges says nothing of lone vertices.
+        has_lone = any((batch.ops == Op.ADD_NODE).any() for batch in self._batches)
+        can_net = not (self._settings.get("half_life") or has_lone)
+        names: Array = np.zeros(0, object)
+        degrees: list[int] = []
+        cosines, weights = [], []
+        for report in Loop(monitor, self._schedule).run(self._batches):
+            if can_net:
+                change, names = _as_events(observer.take_frame(whole=False)[0], names)
+                self._changes.append(change)
+            wanted = _VERTICES_PER_REPORT if degrees else _VERTICES_SAMPLED
+            if len(degrees) > 10 * _VERTICES_SAMPLED:
+                wanted = 1
+            for u in rng.sample(observer.inspector.vertices(), min(report.nodes, wanted)):
+                around = monitor.neighbors(u)
+                degrees.append(len(around))
+                for v in rng.sample(around, min(len(around), _EDGES_PER_VERTEX)):
+                    others = monitor.neighbors(v)
+                    common = len(set(around).intersection(others))
+                    cosines.append((common + 2) / math.sqrt((len(around) + 1) * (len(others) + 1)))
+                    weights.append(monitor.weight(u, v))
+        return Survey(degrees, cosines, weights)
+
+
+def _inherited_trial(rule: Rule) -> Trial:
+    return _inherited[0].trial(rule)
+
+
+def _as_events(frame: Frame, old_names: Array) -> tuple[Batch, Array]:
+    """Return a frame as `set`s, and the names by number. Edges that have gone have old names."""
+    missing = max(frame.newcomers, default=0) + 1 - len(old_names)
+    names = np.append(old_names, np.zeros(max(missing, 0), object))
+    names[list(frame.newcomers)] = np.fromiter(frame.names, object, len(frame.names))
+    is_gone = frame.weights == 0
+    sources, targets = (
+        np.append(old_names[ends[is_gone]], names[ends[~is_gone]])
+        for ends in np.divmod(frame.pairs, 2**32)
+    )
+    weights = np.append(frame.weights[is_gone], frame.weights[~is_gone])
+    return checked_batch(sources, targets, weight=weights, op=Op.SET), names
+
+
+def _objectives(quality: Quality, agreement: Agreement | None) -> dict[str, float]:
+    """Where nothing is clustered, performance counts as 0."""
+    values = {
+        "clusters": quality.clusters,
+        "modularity": quality.modularity,
+        "performance": quality.performance or 0.0,
+        "noise_ratio": quality.noise_ratio,
+        "ari": agreement.ari if agreement else None,
+    }
+    return {name: value for name, value in values.items() if value is not None}
