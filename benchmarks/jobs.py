@@ -38,11 +38,11 @@ def history(path: Path) -> None:
     path = path.absolute()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         with_it, without = medians(
-            *(lambda keep=k: seconds_of(recorded, keep) for k in (None, "0"))
+            *(lambda keep=k: seconds_of(recorded, keep) for k in (None, "0")), runs=3
         )
         measures = se.read_run("run0").measures()
         size = Path("run0/graphs.sqlite").stat().st_size / measures.events.iloc[-1]
-        ratios = list(map(_moment_over_networkx, measures.time[100::100]))
+        ratios = list(map(_moment_over_networkx, measures.time[200::200]))
     print_table(
         ["history", "cost"],
         [
@@ -113,7 +113,9 @@ def _projection() -> list[str]:
         monitor = se.Monitor(se.DenGraph(min_weight=2), window=20_000)
         return seconds_of(lambda: list(se.run(path, monitor, every=2000, **options)))
 
-    projected, written = medians(lambda: run("shares.csv", project=60), lambda: run("pairs.csv"))
+    projected, written = medians(
+        lambda: run("shares.csv", project=60), lambda: run("pairs.csv"), runs=3
+    )
     return [
         f"a million rows projected, over their {len(pairs):,} pairs written out",
         f"{projected / written:.2f}",

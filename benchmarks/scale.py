@@ -88,6 +88,7 @@ def long_file() -> None:
         reading, running = medians(
             lambda: seconds_of(pd.read_csv, path),
             lambda: seconds_of(list, se.run(path, se.Monitor(window=20_000), every=10_000)),
+            runs=3,
         )
     print(f"\nrun on 10 million rows: {running:.1f} s, {running / reading:.0f} times read_csv")
 

@@ -9,7 +9,6 @@ import numpy as np
 import streameval as se
 
 RULES = (se.Nearest(), se.Scan(), se.DenGraph(), se.Leiden())
-_RUNS = 5
 
 
 def name_of(rule: object) -> str:
@@ -34,9 +33,9 @@ def seconds_of(work: Callable, *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def medians(*measurements: Callable[[], float]) -> list[float]:
+def medians(*measurements: Callable[[], float], runs: int = 5) -> list[float]:
     """Return the median of each measurement. They take turns, so a slow spell hits all alike."""
-    rounds = [[measure() for measure in measurements] for _ in range(_RUNS)]
+    rounds = [[measure() for measure in measurements] for _ in range(runs)]
     return [statistics.median(figures) for figures in zip(*rounds, strict=True)]
 
 

@@ -181,7 +181,6 @@ class Monitor(Front):
         """
         return Given(self._inspector.partition()) if isinstance(self._rule, Given) else self._rule
 
-    @in_turn
     def apply_batch(
         self,
         sources: Iterable[Hashable],
@@ -201,9 +200,9 @@ class Monitor(Front):
         >>> monitor.neighbors("b")
         ['c']
         """
-        self._feeder.apply_batch(checked_batch(sources, targets, weight=weight, time=time, op=op))
+        batch = checked_batch(sources, targets, weight=weight, time=time, op=op)
+        self._feed(Feeder.apply_batch, (batch,))
 
-    @in_turn
     def add_edges_from(self, edges: Iterable[Sequence[Any]], *, time: Time | None = None) -> None:
         """Add `(u, v)`, `(u, v, weight)` or `(u, v, {"weight": weight})` tuples, as one batch.
 
@@ -212,7 +211,7 @@ class Monitor(Front):
         >>> monitor.weight("a", "b")
         7.0
         """
-        self._feeder.apply_batch(batch_of_edges(edges, time))
+        self._feed(Feeder.apply_batch, (batch_of_edges(edges, time),))
 
     @in_turn
     def assign(self, v: Hashable, label: Hashable) -> None:
@@ -228,7 +227,7 @@ class Monitor(Front):
             raise SettingError(
                 f"assign() needs the rule Given; under {self._rule} the graph decides the clusters"
             )
-        self._feeder.assign(vertex_id(v), checked_label(label))
+        self._whole_feeder().assign(vertex_id(v), checked_label(label))
 
     @in_turn
     def set_truth(self, v: Hashable, group: Hashable) -> None:
@@ -240,7 +239,7 @@ class Monitor(Front):
         >>> monitor.agreement().ari
         1.0
         """
-        self._feeder.regroup(vertex_id(v), checked_label(group))
+        self._whole_feeder().regroup(vertex_id(v), checked_label(group))
 
     @in_turn
     def quality(self) -> Quality:
@@ -560,10 +559,6 @@ class Monitor(Front):
     def _inspector(self) -> Inspector:
         return self._observer.inspector
 
-    def _parts(self) -> tuple[Feeder, Observer]:
-        self._wait()
-        return self._feeder, self._observer
-
     def _state(self) -> dict[str, Any]:
         settings, engine_state = self._recipe(), self._feeder.state()
         return {"settings": settings, "engine": engine_state, **self._observer.state()}
@@ -606,12 +601,13 @@ class Monitor(Front):
 
 def feeder_of(monitor: Monitor) -> Feeder:
     """Return what takes a monitor's checked events, and keeps its clock."""
-    return monitor._parts()[0]
+    return monitor._whole_feeder()
 
 
 def observer_of(monitor: Monitor) -> Observer:
     """Return what reads a monitor in bulk."""
-    return monitor._parts()[1]
+    feeder_of(monitor)  # which mends it, if need be
+    return monitor._observer
 
 
 @in_turn
@@ -635,10 +631,10 @@ def restored(state: Mapping[str, Any], into: Monitor | None = None) -> Monitor:
     return into or monitor
 
 
-@in_turn
 def fed(monitor: Monitor, action: Callable[..., _Answer], *arguments: Any) -> _Answer:
-    """Call a method of `Feeder` on a monitor's own."""
-    return action(monitor._feeder, *arguments)
+    """Call a method of `Feeder` on a monitor's own, in turn."""
+    answer: _Answer = monitor._feed(action, arguments)
+    return answer
 
 
 @functools.cache

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import hypothesis
 import pytest
 from commands import PACKAGE_PARENT
@@ -31,6 +33,9 @@ def pytest_addoption(parser):
         choices=["compiled", "uncompiled"],
         help="fail unless the engine is in this mode",
     )
+    parser.addoption(
+        "--every-nth-case", type=int, default=1, help="of each test, for a pass in another build"
+    )
 
 
 def pytest_configure(config):
@@ -40,3 +45,13 @@ def pytest_configure(config):
 
 def pytest_terminal_summary(terminalreporter):
     terminalreporter.write_line(f"streameval engine: {MODE}")
+
+
+def pytest_collection_modifyitems(config, items):
+    seen, stride = Counter(), config.getoption("--every-nth-case")
+    kept = []
+    for item in items:
+        function = item.nodeid.partition("[")[0]
+        kept += [item] * (seen[function] % stride == 0)
+        seen[function] += 1
+    items[:] = kept

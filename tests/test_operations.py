@@ -126,7 +126,9 @@ def test_a_folder_refuses_what_would_spoil_it():
         assert "in use by another run" in refusal("run", "e.csv", "--out", "busy", "--resume")
 
 
-@pytest.mark.parametrize(("room", "file"), [(3000, "checkpoint"), (20_000, "reports.jsonl"), (20_000, "graphs.sqlite")])
+@pytest.mark.parametrize(
+    ("room", "file"), [(3000, "checkpoint"), (20_000, "reports.jsonl"), (20_000, "graphs.sqlite")]
+)
 def test_a_full_disk_leaves_the_last_checkpoint_whole(room, file):
     flags = ("--every", 1000 if file == "checkpoint" else 2)
     expected = unbroken(contacts(1000), *flags)

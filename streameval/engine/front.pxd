@@ -14,5 +14,5 @@ cdef class Front:
     cpdef void _adopt(self, Front other)
     cdef inline void _submit(self, int op, u, v, weight, time)
     cdef inline void _settle(self)
-    cpdef void _wait(self)
+    cpdef Feeder _whole_feeder(self)
     cdef inline unsigned long _take_turn(self) except 1

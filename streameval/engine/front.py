@@ -212,8 +212,7 @@ class Front:
         >>> print(monitor.time)
         2030-01-31 00:00:00+00:00
         """
-        self._wait()
-        clock = self._feeder.clock
+        clock = self._whole_feeder().clock
         return shown_time(clock, dated=self._feeder.dated) if clock > -inf else None
 
     @property
@@ -225,8 +224,7 @@ class Front:
         >>> monitor.events
         2
         """
-        self._wait()
-        return self._feeder.events
+        return self._whole_feeder().events
 
     @property
     def late(self) -> int:
@@ -237,8 +235,7 @@ class Front:
         >>> monitor.late
         1
         """
-        self._wait()
-        return self._feeder.late
+        return self._whole_feeder().late
 
     @property
     def skipped(self) -> Counter[str]:
@@ -253,13 +250,19 @@ class Front:
         >>> monitor.skipped
         Counter({'self_loop': 1, 'absent': 1})
         """
-        self._wait()
-        return Counter(self._feeder.skipped)
+        return Counter(self._whole_feeder().skipped)
 
     def _in_turn(self, action: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         holder = self._take_turn()
         try:
             return action(*arguments, **keywords)
+        finally:
+            self._holder = holder
+
+    def _feed(self, action: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        holder = self._take_turn()
+        try:
+            return action(self._feeder, *arguments)
         finally:
             self._holder = holder
 
@@ -285,8 +288,9 @@ class Front:
         finally:
             self._holder = holder
 
-    def _wait(self) -> None:
+    def _whole_feeder(self) -> Feeder:
         self._holder = self._take_turn()
+        return self._feeder
 
     def _take_turn(self) -> int:
         """Return who is to have the turn afterwards: nobody, unless this call is within another."""

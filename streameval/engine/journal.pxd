@@ -30,5 +30,6 @@ cdef class Journal:
         weight_view=cython.double[::1],
     )
     cpdef tuple take_edges(self)
+    @cython.locals(number=cython.int)
     cpdef tuple take_vertices(self)
     cdef long long _code(self, int vertex) noexcept

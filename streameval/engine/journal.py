@@ -82,17 +82,18 @@ class Journal:
 
     def take_vertices(self) -> tuple[list[int], list[int], list[int], list[Any]]:
         """Return vertices with their new codes, and those that have entered with their keys."""
-        vertices, codes, entries = [], [], []
+        vertices, entries = [], []
         while self.touched.size:
             vertex = self.touched.pop()
             code = self._code(vertex)
             if code != self._codes[vertex]:
                 self._codes[vertex] = code
                 vertices.append(vertex)
-                codes.append(code)
             if self._vertices.entered[vertex] > self._arrivals:
                 entries.append((self._vertices.entered[vertex], vertex))
         self._arrivals = self._vertices.arrivals
+        vertices.sort()  # which packs better
+        codes = [self._codes[number] for number in vertices]
         newcomers = [entry[1] for entry in sorted(entries)]
         return vertices, codes, newcomers, [self._vertices.keys[number] for number in newcomers]
 

@@ -233,7 +233,7 @@ class Loop:
         return reached if has_begun and reached > -math.inf else math.nan
 
     def _check_gap(self, time: float, place: str) -> None:
-        if time - self._reached() > self._widest_gap:
+        if time - self.greatest > self._widest_gap and time - self._reached() > self._widest_gap:
             latest = None if self._held else self._latest
             if latest is not None and not isinstance(latest, Row):
                 latest = latest[0].row(latest[1])

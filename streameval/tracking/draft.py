@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-_ABSENT = object()
-
 
 class Draft(list[tuple[dict[Any, Any], Any, Any]]):
-    """Earlier values, each with its mapping and its key. Clearing it makes the changes final."""
+    """Mappings, each with a key and its earlier value or None. Clearing it makes changes final."""
 
     def put(self, mapping: dict[Any, Any], key: Any, value: Any) -> None:
         """Change an entry; None removes it."""
-        self.append((mapping, key, mapping.get(key, _ABSENT)))
-        if value is None:
-            mapping.pop(key, None)
-        else:
-            mapping[key] = value
+        self.append((mapping, key, mapping.get(key)))
+        _set(mapping, key, value)
 
     def keep(self, owner: object, *names: str) -> None:
         """Remember some attributes, which may then be replaced but not changed in place."""
@@ -26,8 +21,12 @@ class Draft(list[tuple[dict[Any, Any], Any, Any]]):
 
     def take_back(self) -> None:
         """Undo the changes. If that is cut short too, it can be done again."""
-        for mapping, key, value in reversed(self):
-            if value is _ABSENT:
-                mapping.pop(key, None)
-            else:
-                mapping[key] = value
+        for entry in reversed(self):
+            _set(*entry)
+
+
+def _set(mapping: dict[Any, Any], key: Any, value: Any) -> None:
+    if value is None:
+        mapping.pop(key, None)
+    else:
+        mapping[key] = value

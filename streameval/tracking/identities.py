@@ -222,7 +222,7 @@ class Tracker:
         moves = []
         moved, self._moved = self._moved, {}
         for vertex, cluster in moved.items():
-            before, entered = self._baseline.get(vertex, (None, 0))
+            before, entered = (seat := self._baseline.get(vertex)) or (None, 0)
             after = ids.get(cluster, None if before in old_ids else before)
             if cluster not in ids and (cluster >= 0 or after is not None):
                 self._moved[vertex] = cluster
@@ -232,7 +232,11 @@ class Tracker:
             moves.append((entered, Move(vertex, before, after)))
             if before is not None and before not in old_ids:
                 self._claim(vertex, before)
-            self._draft.put(self._baseline, vertex, None if after is None else (after, entered))
+            self._draft.append((self._baseline, vertex, seat))  # `put` would be a tenth slower
+            if after is None:
+                del self._baseline[vertex]
+            else:
+                self._baseline[vertex] = after, entered
         return [move for _, move in sorted(moves, key=lambda entry: entry[0])]
 
     def _claim(self, vertex: Hashable, lasting_id: int) -> None:

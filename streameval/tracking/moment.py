@@ -113,7 +113,8 @@ class Moment:
         rows = zip(columns["vertex"], columns["cluster"], columns["role"], strict=True)
         graph.add_nodes_from((v, {"cluster": cluster, "role": role}) for v, cluster, role in rows)
         sources, targets = (map(name, ends.tolist()) for ends in self.ends)
-        graph.add_weighted_edges_from(zip(sources, targets, self.weights.tolist(), strict=True))
+        data = ({"weight": weight} for weight in self.weights.tolist())
+        graph.add_edges_from(zip(sources, targets, data, strict=True))
         return graph
 
     def vertex_columns(self) -> dict[str, list[Any]]:

@@ -81,6 +81,11 @@ class Splitter:
         within_a_line = rf' *+(?:"(?:[^"\n]++|"")*+"|(?!"))[^{gap}\n]*+'
         empty = rf'(?:[^\S\n]|{gap}|"")*+\n'
         odd = rf'[ \t]*+(?:[#%]|"? *{re.escape(suspect)} *"? *{gap})|{empty}'
+        self._odd_starts = np.ones(256, bool)
+        self._odd_starts[ord("&") : 128] = False
+        self._odd_starts[
+            [mark.encode(errors="replace")[0] for mark in (delimiter, suspect or "#")]
+        ] = True
         self._empty = re.compile(empty)
         self._opens = re.compile(rf'(?:{within_a_line}{gap})*+ *+"(?:[^"\n]++|"")*+\n')
         self._odd = re.compile(rf"\n(?={odd})"), re.compile(rf"\n(?={odd}|{self._opens.pattern})")
@@ -95,7 +100,7 @@ class Splitter:
         text = f"\n{self.held.text}{block.text}"
         text = text.replace("\t", " ") if self._delimiter == " " else text
         text, numbers = self._framed(Block(first, text, faults), final=final)
-        if "\n " in text or f"{self._delimiter} " in text:
+        if " " in text and ("\n " in text or f"{self._delimiter} " in text):
             text = self._padding.sub(r"\1" if '"' in text else "", text)
         rows = np.searchsorted(numbers, list(faults), "right") - 1
         return Grid(
@@ -108,7 +113,8 @@ class Splitter:
         kept, startless, done = ["\n"], [], 1
         self.held = Block(0, "", {})
         odd_line = self._odd['"' in text]
-        while odd := odd_line.search(text, done - 1):
+        is_plain = '"' not in text and not self._may_be_odd(text)
+        while not is_plain and (odd := odd_line.search(text, done - 1)):
             start, end = odd.end(), text.index("\n", odd.end()) + 1
             kept.append(text[done:start])
             number += kept[-1].count("\n")
@@ -137,6 +143,11 @@ class Splitter:
         return "".join([*kept, text[done:]]), np.delete(
             lines, np.array(startless, int) - block.first
         )
+
+    def _may_be_odd(self, text: str) -> bool:
+        """Look at the first byte of each line, which is many times quicker than a pattern."""
+        data = np.frombuffer(text.encode(errors="replace"), np.uint8)
+        return bool(self._odd_starts[data[1:][data[:-1] == ord("\n")]].any())
 
     def _parts(self, text: str) -> list[tuple[Array, Any]]:
         if not text:
