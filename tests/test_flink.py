@@ -159,6 +159,22 @@ def test_late_and_bad_events_are_counted_and_silent_keys_move_on():
     assert (results["busy"][-1]["events"], results["busy"][-1]["edges"]) == (398, 2)
 
 
+def test_a_projecting_job_with_a_uid_skips_a_null_time():
+    from streameval.integrations import flink
+
+    shares = [
+        (1, "a", "x", 1, "k"),
+        (None, "z", "x", 1, "k"),
+        (2, "b", "x", 1, "k"),
+        (9, "c", "x", 1, "k"),
+    ]
+    cluster = Cluster(**{"parallelism.default": 1})
+    projecting, events = se.KeyedOperator(project=5), cluster.stream(shares)
+    stream = flink.reports(cluster.tables, events, projecting, bad_rows="skip", uid="rings")
+    [report] = cluster.results(stream)["k"]
+    assert (report["events"], report["nodes"], report["edges"]) == (4, 2, 1)
+
+
 def test_a_missing_column_is_named():
     from streameval.integrations import flink
 

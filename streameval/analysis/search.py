@@ -106,7 +106,8 @@ class Search:
 
     def _played(self, rule: Rule, doubts_truth: bool) -> Iterator[tuple[Quality, Agreement | None]]:
         is_netted = bool(self._changes) and traits_of(rule).by_density
-        monitor = Monitor(rule, **self._settings | ({"window": None} if is_netted else {}))
+        settings: dict[str, Any] = self._settings | ({"window": None} if is_netted else {})
+        monitor = Monitor(rule, **settings)
         observer = observer_of(monitor)
         observer.doubts_truth = doubts_truth
         if is_netted:

@@ -282,6 +282,8 @@ class Front:
             self._holder = holder
 
     def _settle(self) -> None:
+        if self._pipeline.is_settled() and not self._holder:
+            return
         holder = self._take_turn()
         try:
             self._pipeline.settle()

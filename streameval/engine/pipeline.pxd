@@ -40,6 +40,7 @@ cdef class Pipeline:
     cdef int connect(self, source, target) except -1
     cdef void reweighed(self, int edge, double before)
     cdef void conclude(self, double rescaled)
+    cdef bint is_settled(self) noexcept
     cdef void settle(self)
     cdef inline int _find(self, int u, int v) noexcept
     cdef void _unlink(self, int edge)

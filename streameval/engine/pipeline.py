@@ -133,6 +133,10 @@ class Pipeline:
         """End the changes of one moment. `rescaled` is a factor that they put on all weights."""
         self.closeness.conclude(rescaled)
 
+    def is_settled(self) -> bool:
+        """Say whether a read would find all whole and up to date."""
+        return self._settled_version == self.version and not self.unfinished
+
     def settle(self) -> None:
         """Bring clusters and measures up to date."""
         if self._settled_version != self.version:
