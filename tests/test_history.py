@@ -268,3 +268,20 @@ def test_each_trial_of_tune_has_the_figures_of_a_run_under_its_rule():
         reports = list(se.run("edges.csv", se.Monitor(trial.rule, window=40), every=15))
         total = sum(one.nodes * (one.modularity or 0) for one in reports)
         assert trial.modularity == pytest.approx(total / sum(one.nodes for one in reports))
+
+
+def test_a_change_counts_all_who_joined_or_left(monkeypatch):
+    monitor = se.Monitor(se.Given(dict.fromkeys("abc", 0) | dict.fromkeys("xyz", 1)))
+    rows = [(u, v, 1_900_000_000) for u, v in ("ab", "bc", "xy", "yz")] + [
+        ("a", "x", 1_900_000_100)
+    ]
+
+    def move(*_):
+        monitor.assign("c", 1)
+
+    history = se.record(
+        rows, monitor, columns="source,target,time", every=100, on_report=move, out="run"
+    )
+    monkeypatch.chdir("run")
+    assert rows_of(history.changes(), "kind", "moved")[2:] == [("grew", 1), ("shrank", 1)]
+    assert history.graph("2030-03-17 17:47").number_of_edges() == 4

@@ -226,6 +226,10 @@ def test_following_a_cluster_and_a_vertex_through_the_demo(opened):
         expect(page).to_have_url(re.compile("#report=0&cluster=0$"))
         go_to(page, 9)
         expect(page.locator("#episodes .badge")).to_have_text(["resolved"])
+        page.click("#time-in")
+        page.wait_for_function("measures.layout.xaxis.range[0] > 0")
+        page.dblclick("#measures", delay=20)
+        page.wait_for_function("measures.layout.xaxis.range[0] < 0")
 
 
 def test_hostile_names_keys_and_groups_stay_text_on_a_phone_and_in_print(opened):

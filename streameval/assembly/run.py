@@ -14,7 +14,7 @@ from streameval._base.times import Duration
 from streameval._base.values import checked_path
 from streameval.assembly.job import Job
 from streameval.assembly.outputs import Keeping, Services
-from streameval.history.history import History
+from streameval.history.history import History, read_run
 from streameval.io.output.progress import progress
 from streameval.io.reading import Reading
 from streameval.io.sources.choice import Input, Live
@@ -92,7 +92,8 @@ def record(source: Input, monitor: Monitor | None = None, **options: Any) -> His
     total = job.source.extent.rows if job.source.extent else None
     with closing(job), progress("rows") as advance:
         deque(job.run(advanced=lambda rows: advance("rows", rows, total)), 0)
-    return History(cast("RunFolder", job.folder))
+    out = options.get("out")
+    return History(cast("RunFolder", job.folder)) if out is None else read_run(out)
 
 
 def _job(

@@ -70,6 +70,8 @@ def timeline_of(past: Past, key: Hashable) -> bytes:
                 yield time, moment
 
     text = "".join(dynamic_gexf(moments()))
+    if not times:
+        raise NotFoundError("there are no graphs, as the run has made no report")
     if lacking == len(times):
         raise NotFoundError(f"there are no graphs, as {past.why_no_graph()}")
     if lacking:

@@ -85,7 +85,9 @@ class History:
         return self._table("lifetimes")
 
     def changes(self) -> pd.DataFrame:
-        """Return a row for each change: its `kind`, `before`, `after`, and how many it `moved`.
+        """Return a row for each change: its `kind`, and the ids `before` and `after`.
+
+        `moved` counts who left a cluster that died, split or shrank, or else who joined.
 
         >>> record([(1, 2), (2, 3), (3, 1), (3, 4)], every_events=1).changes().kind.tolist()
         ['born', 'grew']
@@ -203,8 +205,7 @@ class History:
     def __getitem__(self, key: Hashable) -> History:
         """Return the history of one key."""
         if key is None or self._key not in (None, key) or not self._past.has(checked_key(key)):
-            near = suggestion(str(key), map(str, self.keys()))
-            raise NotFoundError(f"there is no key {shown(key)}{near}; keys() lists them")
+            raise NotFoundError(f"there is no key {shown(key)}; it has {shown(self.keys())}")
         own = History(self._past.folder)
         own._past, own._key = self._past, key
         return own
@@ -263,7 +264,7 @@ def read_run(path: str | os.PathLike[str]) -> History:
 
 def checked_folder(path: str | os.PathLike[str]) -> RunFolder:
     """Return a folder that a run has written, or refuse it."""
-    folder = RunFolder(checked_path(path))
+    folder = RunFolder(checked_path(path).absolute())
     if not folder.about.is_file():
         raise InputError(
             f"{path} has no {folder.about.name}; give a folder that `run --out` has written"

@@ -15,6 +15,8 @@ from streameval.runs.frames import FrameReader
 from streameval.runs.reports import Reports
 from streameval.tracking.moment import Moment
 
+_UNIX_TIMES = 1e8, 4.1e9  # which the page shows as dates
+
 
 class Past:
     """A folder's reports with their graphs. A report goes by where its line starts."""
@@ -98,6 +100,7 @@ class Past:
         own = next((one.time for one in self.reports.headings(0) if one.time is not None), None)
         if own is None:
             raise SettingError("no report has a time; ask for one by its number, from 0")
-        if dated != isinstance(own, str):
+        is_unix_time = not isinstance(own, str) and _UNIX_TIMES[0] < own < _UNIX_TIMES[1]
+        if dated != isinstance(own, str) and not is_unix_time:
             raise SettingError(f"the time must be like those of the reports, such as {shown(own)}")
         return seconds

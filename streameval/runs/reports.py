@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
@@ -33,13 +33,17 @@ class Heading(NamedTuple):
 
 
 class Step(NamedTuple):
-    """A change, without its moves."""
+    """A change, with the number of vertices that joined its cluster or, if it lost, left it."""
 
     report: int
     kind: str
     before: tuple[int, ...]
     after: tuple[int, ...]
     moved: int
+
+
+def _tally() -> defaultdict[Any, int]:
+    return defaultdict(int)
 
 
 class Story:
@@ -82,21 +86,20 @@ class Story:
         self.alerts += [(index, alert) for alert in report["alerts"]]
 
     def _follow(self, index: int, changes: list[dict[str, Any]]) -> None:
-        names, moves, size_of, resized = self.names, self.moves, self._size_of, set()
+        names, left, joined = self.names, _tally(), _tally()
+        for vertex, before, after in (move for change in changes for move in change["moves"]):
+            name = vertex if type(vertex) is str else self._folder.id_from(vertex)
+            number = names.setdefault(name, len(names))
+            self.moves.extend((index, number, -1 if after is None else after))
+            left[before] += 1
+            joined[after] += 1
         for change in changes:
-            ids = tuple(change["before"]), tuple(change["after"])
-            self.changes.append(Step(index, change["kind"], *ids, len(change["moves"])))
-            for vertex, before, after in change["moves"]:
-                name = vertex if type(vertex) is str else self._folder.id_from(vertex)
-                moves.extend(
-                    (index, names.setdefault(name, len(names)), -1 if after is None else after)
-                )
-                size_of[before] -= 1
-                size_of[after] += 1
-                resized.add(before)
-                resized.add(after)
-        for lasting_id in sorted(resized - {None}):
-            self.sizes.extend((index, lasting_id, size_of[lasting_id]))
+            kind, before, after = change["kind"], tuple(change["before"]), tuple(change["after"])
+            moved = left[before[0]] if kind in ("died", "split", "shrank") else joined[after[0]]
+            self.changes.append(Step(index, kind, before, after, moved))
+        for lasting_id in sorted({*left, *joined} - {None}):
+            self._size_of[lasting_id] += joined[lasting_id] - left[lasting_id]
+            self.sizes.extend((index, lasting_id, self._size_of[lasting_id]))
 
     def _start_afresh(self, index: int) -> None:
         """A key that was dropped has come again."""
@@ -129,7 +132,7 @@ class Reports:
 
     def read_on(self) -> None:
         """Find the lines that are new. One that is half written waits."""
-        if not self._folder.reports.exists():
+        if not (self._length or self._folder.reports.exists()):
             return
         with self._opened() as stream:
             stream.seek(self._length - len(self._last))

@@ -1,6 +1,6 @@
 /** The two charts over time, which share their range and their cursor. */
 
-import { byId, count, fill, note } from "./dom.js";
+import { byId, count, fill, make, note } from "./dom.js";
 import { below, PALETTE } from "./story.js";
 import { go, view } from "./view.js";
 
@@ -78,12 +78,17 @@ export class Charts {
   constructor() {
     for (const id of ["measures", "timeline"]) {
       plotly.newPlot(byId(id), [], {}, PLOT_CONFIG);
-      /** @type {any} */ (byId(id)).on("plotly_relayout", (/** @type {any} */ change) => {
-        const range = [change["xaxis.range[0]"], change["xaxis.range[1]"]];
-        if (range.every(Number.isFinite)) go({ range });
+      const chart = /** @type {any} */ (byId(id));
+      chart.on("plotly_relayout", (/** @type {any} */ change) => {
+        const [low, high] = [change["xaxis.range[0]"], change["xaxis.range[1]"]];
+        if (!this.#story || !Number.isFinite(low + high)) return;
+        const whole = this.#whole(this.#story);
+        const range = [Math.max(low, whole[0]), Math.min(high, whole[1])];
+        this.#drawn = "";
+        go({ range: range[0] < range[1] ? range : null });
       });
+      chart.on("plotly_doubleclick", () => go({ range: null }));
       byId(id).onclick = (event) => this.#clicked(id, event);
-      byId(id).ondblclick = () => go({ range: null });
     }
   }
 
@@ -190,7 +195,12 @@ export class Charts {
         }),
       );
     const nodes = { yaxis: "y2", fill: "tozeroy", line: { color: "#c7ced9", width: 1 } };
-    traces.push(line("nodes", { ...nodes, showlegend: false, hovertemplate: "%{y}" }));
+    const text = thinned(story.series.nodes, first, last).map((report) => story.label(report));
+    const hovertemplate = "%{y} nodes at %{text}<extra></extra>";
+    traces.push(line("nodes", { ...nodes, showlegend: false, text, hovertemplate }));
+    const entry = (/** @type {Trace} */ { name, line: { color } }) =>
+      make("span", { style: `color:${color}` }, [`● ${name} `]);
+    fill("legend", traces.filter((trace) => trace.visible === true).map(entry));
     const layout = this.#layout(story, {
       hovermode: "x",
       yaxis: { domain: [0.2, 1], gridcolor: "#f0f2f5", zerolinecolor: "#d0d5dd", fixedrange: true },
@@ -203,7 +213,7 @@ export class Charts {
       },
       yaxis3: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
     });
-    Object.assign(layout.xaxis, { anchor: "y2", hoverformat: " ", showspikes: false });
+    Object.assign(layout.xaxis, { anchor: "y2" });
     plotly.react(byId("measures"), [...traces, ...bands(story, first, last)], layout, PLOT_CONFIG);
   }
 
@@ -224,16 +234,23 @@ export class Charts {
     const height = Math.min(520, Math.max(170, 70 + 20 * this.#laneCount));
     byId("timeline").style.height = `${height}px`;
     const named = lives.filter((one) => Math.min(one.end, last) - one.start > (last - first) / 25);
-    const annotations = (this.#laneCount > 40 ? chosen : named).map(({ id, start }) => ({
-      ...{
-        text: `#${id}`,
-        showarrow: false,
-        bgcolor: "#ffffffd9",
-        borderpad: 0,
-        font: { size: 9.5 },
-      },
-      ...{ x: story.x[Math.max(start, first)], xanchor: "left", xshift: 6, y: this.#lanes.get(id) },
-    }));
+    const annotations = (this.#laneCount > 40 ? [...prominent.slice(0, 12), ...chosen] : named).map(
+      ({ id, start }) => ({
+        ...{
+          text: `#${id}`,
+          showarrow: false,
+          bgcolor: "#ffffffd9",
+          borderpad: 0,
+          font: { size: 9.5 },
+        },
+        ...{
+          x: Math.max(story.x[start], this.#range[0]),
+          xanchor: "left",
+          xshift: 6,
+          y: this.#lanes.get(id),
+        },
+      }),
+    );
     const yaxis = { visible: false, range: [this.#laneCount - 0.4, -0.6], fixedrange: true };
     const traces = [...this.#ribbons(story, lives), ...this.#marks(story, first, last)];
     const layout = this.#layout(story, { height, yaxis, annotations, hovermode: "closest" });

@@ -7,6 +7,7 @@ import { go, view } from "./view.js";
 
 const MOST_EDGES = 4000;
 const PIXELS_FOR_A_NAME = 30;
+const FEW_NAMES = 80;
 const MOST_NAMES = 400;
 
 /**
@@ -180,11 +181,15 @@ export class GraphPicture {
         name === view.vertex ? "#101828" : "",
       );
     }
-    const showsNames = scale >= PIXELS_FOR_A_NAME && visible.length <= MOST_NAMES;
+    const letters = Math.max(visible.length > FEW_NAMES ? 6 : 10, scale / 5);
+    const showsNames =
+      scale >= PIXELS_FOR_A_NAME / (visible.length > FEW_NAMES ? 1 : 2) &&
+      visible.length <= MOST_NAMES;
     for (const [{ name, degree }, point] of visible) {
-      const short = name.length > scale / 5 ? `${name.slice(0, scale / 5)}…` : name;
+      const short = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
       const text = name === view.vertex ? `${name.slice(0, 60)} (${degree})` : showsNames && short;
-      if (text) this.#write(text, point, Math.min(scale * 0.5, 22), "11px");
+      if (text)
+        this.#write(text, point, Math.min(6 + scale * 0.3, 22), scale < 40 ? "9.5px" : "11px");
     }
     for (const [{ id }, disc] of discs) {
       if (disc.radius * scale < 16) continue;

@@ -210,8 +210,15 @@ const ACTIONS = {
 
 document.addEventListener("click", (event) => {
   const button = event.target instanceof Element ? event.target.closest("button") : null;
-  if (button?.dataset.go) go(JSON.parse(button.dataset.go));
-  else if (button) ACTIONS[button.id]();
+  if (!button?.dataset.go) return button && ACTIONS[button.id]();
+  const change = JSON.parse(button.dataset.go);
+  go(change);
+  // In one column, the panel of a selection would open out of sight.
+  const panel = change.vertex
+    ? "vertex-panel"
+    : Number.isInteger(change.cluster) && "cluster-panel";
+  if (panel && innerWidth <= 900)
+    setTimeout(() => byId(panel).scrollIntoView({ block: "nearest" }), 200);
 });
 document.addEventListener("viewchange", draw);
 addEventListener("resize", draw);

@@ -16,7 +16,7 @@ const TILES = [
   "ari",
   "violations",
 ];
-const MEMBERS_IN_A_ROW = 3;
+const MEMBERS_IN_A_ROW = 6;
 
 /**
  * @typedef {import("./view.js").Scene} Scene
@@ -82,7 +82,9 @@ export function mainGroup({ truth }, members) {
 export function showClusters(/** @type {Scene} */ scene) {
   const row = (/** @type {import("./moment.js").Cluster} */ cluster) => {
     const { id, members, volume, density, conductance } = cluster;
-    const names = members.slice(0, MEMBERS_IN_A_ROW).map(({ name }) => vertexLink(name));
+    const names = members
+      .slice(0, MEMBERS_IN_A_ROW / (scene.truth.size ? 2 : 1))
+      .map(({ name }) => vertexLink(name));
     const figures = [
       count(members.length),
       Number.isNaN(volume) ? "-" : amount(volume),

@@ -104,13 +104,15 @@ export class LifeChart {
       ...{ name, yaxis: "y2", line: { dash: "dot" } },
       ...{ x: /** @type {number[]} */ ([]), y: /** @type {number[]} */ ([]) },
     }));
-    const reports = [...new Set([life.start, last])];
+    const reports = [
+      ...new Set([0.2, 0.8].map((share) => Math.round(life.start + share * (last - life.start)))),
+    ];
     const layout = {
       ...{ font: FONT, height: 150, margin: { l: 36, r: 32, t: 24, b: 22 }, dragmode: false },
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
       xaxis: {
         tickvals: reports,
-        ticktext: reports.map((at) => story.label(at)),
+        ticktext: reports.map((at) => story.label(at).replace(":00 UTC", " UTC")),
         ticklabeloverflow: "allow",
       },
       yaxis: { rangemode: "tozero" },
