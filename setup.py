@@ -1,21 +1,29 @@
 """Compiles the engine with Cython. Without a working C compiler, the same source runs as it is.
 
+The modules that have a `.pxd` file are joined into one, so that calls between them are inlined.
 Set STREAMEVAL_CHECKED=1 to compile with bounds checks, for testing.
 """
 
+import ast
 import os
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
+from math import inf, nan
 from pathlib import Path
 
-from Cython.Build import cythonize
-from setuptools import Extension, setup
-from setuptools.command.build_ext import build_ext
-from setuptools.errors import BaseError, CCompilerError
+from Cython.Compiler import Options
+
+# Each column in an object takes room for this many dimensions. It must be set before the import.
+Options.buffer_max_dims = 2
+
+from Cython.Build import cythonize  # noqa: E402
+from setuptools import Extension, setup  # noqa: E402
+from setuptools.command.build_ext import build_ext  # noqa: E402
+from setuptools.errors import BaseError, CCompilerError  # noqa: E402
 
 CHECKED = os.environ.get("STREAMEVAL_CHECKED") == "1"
-BUILD_FOLDER = "build/checked" if CHECKED else "build/fast"
-# One copy of Cython's own support code for all modules makes the build several times quicker.
-SUPPORT_MODULE = "streameval.engine._cython_support"
+BUILD_FOLDER = Path("build/checked" if CHECKED else "build/fast")
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": CHECKED,
@@ -27,47 +35,93 @@ DIRECTIVES = {
     "annotation_typing": False,  # the C types are in the .pxd files
     "auto_pickle": False,
 }
+SOURCES = {
+    ".".join(types.with_suffix("").parts): types.with_suffix(".py")
+    for types in sorted(Path("streameval/engine").rglob("*.pxd"))
+    if types.stem != "records"  # it only declares
+}
 
 
-class BuildAllOrNothing(build_ext):
-    """Compiled modules call each other in C, so a part of them is of no use."""
+class BuildIfPossible(build_ext):
+    """Leaves the engine uncompiled where it cannot be built, and says so."""
+
+    def build_extension(self, extension: Extension) -> None:
+        """Build the engine. Exact sums need each float operation to be rounded on its own."""
+        if self.compiler.compiler_type != "msvc":
+            extension.extra_compile_args = ["-O3", "-g0", "-w", "-ffp-contract=off"]
+        super().build_extension(extension)
 
     def run(self) -> None:
-        """Build the engine, or leave it uncompiled and say so."""
-        self.parallel = self.parallel or os.cpu_count()
+        """Try to build."""
         try:
             super().run()
         except (BaseError, CCompilerError) as error:
             print(f"streameval's engine stays uncompiled: {error}", file=sys.stderr)
-            for extension in self.extensions:
-                Path(self.get_ext_fullpath(extension.name)).unlink(missing_ok=True)
             self.extensions = []
 
-    def build_extension(self, extension: Extension) -> None:
-        """Build one module. Exact sums need each float operation to be rounded on its own."""
-        if self.compiler.compiler_type != "msvc":
-            extension.extra_compile_args = ["-O2", "-g0", "-ffp-contract=off"]
-        super().build_extension(extension)
+
+class ConstantsInPlace(ast.NodeTransformer):
+    """Writes a module's private numbers where they are used, so that C sees constants."""
+
+    def __init__(self) -> None:
+        """Start with those of `math`."""
+        self.values: dict[str, ast.expr] = {"inf": ast.Constant(inf), "nan": ast.Constant(nan)}
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST | None:
+        """Take out the definition of a number."""
+        self.generic_visit(node)
+        name = getattr(node.targets[0], "id", "")
+        is_number = not any(isinstance(part, ast.Name) for part in ast.walk(node.value))
+        if name.startswith("_") and name.isupper() and is_number:
+            self.values[name] = node.value
+            return None
+        return node
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        """Put a number in the place of its name."""
+        return self.values.get(node.id, node)
 
 
-modules = [
-    Extension(".".join(types.with_suffix("").parts), [types.with_suffix(".py").as_posix()])
-    for types in sorted(Path("streameval/engine").rglob("*.pxd"))
-    if types.stem != "records"  # it only declares
-]
-support = Extension(SUPPORT_MODULE, [SUPPORT_MODULE.replace(".", "/") + ".c"])
-# Cython does not see that modules depend on this file.
-edited = Path("streameval/engine/containers/records.pxd").stat().st_mtime
-is_stale = any(made.stat().st_mtime < edited for made in Path(BUILD_FOLDER).rglob("*.c"))
+def joined() -> tuple[str, str]:
+    """Return the code and the types of all modules, each after those that it imports."""
+    trees = {name: ast.parse(path.read_text("utf-8")) for name, path in SOURCES.items()}
+    imports = {
+        name: [node.module for node in tree.body if getattr(node, "module", "") in trees]
+        for name, tree in trees.items()
+    }
+    order = list(TopologicalSorter(imports).static_order())
+    statements = [
+        node
+        for name in order
+        for node in ConstantsInPlace().visit(trees[name]).body
+        if getattr(node, "module", "") not in (*trees, "__future__")
+    ]
+    defined = Counter(
+        getattr(node, "name", None) or ast.unparse(node.targets[0])
+        for node in statements
+        if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Assign)
+    )
+    if twice := [name for name, count in defined.items() if count > 1]:
+        sys.exit(f"two modules of the engine define {twice}; rename one of each")
+    code = ["from __future__ import annotations", f"MODULES = {order}"]
+    types = ["cimport cython", "cimport streameval.engine.containers.records as records"]
+    code += map(ast.unparse, statements)
+    types += (SOURCES[name].with_suffix(".pxd").read_text("utf-8") for name in order)
+    return "\n".join(code), "\n".join(types)
+
+
+unit = BUILD_FOLDER / "joined/streameval/engine/_compiled.py"
+unit.parent.mkdir(parents=True, exist_ok=True)
+for path, text in zip((unit, unit.with_suffix(".pxd")), joined(), strict=True):
+    if not path.exists() or path.read_text("utf-8") != text:
+        path.write_text(text, "utf-8")
 
 setup(
     ext_modules=cythonize(
-        [*modules, support],
-        build_dir=BUILD_FOLDER,
-        force=is_stale,
+        Extension("streameval.engine._compiled", [unit.as_posix()]),
+        include_path=[str(unit.parents[2]), "."],
         compiler_directives=DIRECTIVES,
-        shared_utility_qualified_name=SUPPORT_MODULE,
     ),
-    cmdclass={"build_ext": BuildAllOrNothing},
-    options={"build": {"build_base": BUILD_FOLDER}},
+    cmdclass={"build_ext": BuildIfPossible},
+    options={"build": {"build_base": str(BUILD_FOLDER)}},
 )

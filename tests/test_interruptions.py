@@ -1,5 +1,6 @@
 """After an exception at any point, a monitor holds a prefix of its events, whole."""
 
+import gc
 import random
 import signal
 import sys
@@ -136,7 +137,9 @@ def test_a_report_that_is_cut_short_has_never_been_made():
 
 
 @pytest.mark.skipif(not COMPILED, reason="uncompiled code can be stopped between any two steps")
-def test_a_real_ctrl_c_within_a_batch_leaves_a_prefix():
+def test_a_real_ctrl_c_within_a_batch_leaves_a_prefix(request):
+    gc.disable()  # Hypothesis listens to the collector, and Python would drop a Ctrl-C there
+    request.addfinalizer(gc.enable)
     rng = random.Random(0)
     rows = [(rng.randrange(10**5), rng.randrange(10**5), time) for time in range(60_000)]
     before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)

@@ -16,6 +16,8 @@ from commands import ROOT
 from surface import surface
 
 import streameval as se
+from streameval.engine import COMPILED
+from streameval.engine.feeder import Feeder
 
 SOURCE = ROOT / "streameval"
 # A part may import from those before it.
@@ -99,6 +101,11 @@ def test_the_reference_and_its_measures_use_nothing_that_is_kept_by_delta():
     kept_by_delta = {"engine", "tracking"}
     users = [path.name for path in paths if kept_by_delta & {part[0] for part in imports_of(path)}]
     assert users == ["perturbation.py"]
+
+
+def test_a_compiled_engine_has_its_c_types():
+    # Cython builds a module whose types it did not find all the same, only slow.
+    assert hasattr(Feeder, "submit") != COMPILED
 
 
 def test_every_released_name_parameter_and_flag_is_still_there():

@@ -26,6 +26,8 @@ from hypothesis.stateful import (
 )
 
 import streameval as se
+from streameval.engine import tape
+from streameval.engine.graph import edges
 
 # The truth covers only some vertices, and a stream may start with others.
 pytestmark = [pytest.mark.engine, pytest.mark.filterwarnings("ignore:the truth matches no vertex")]
@@ -187,7 +189,7 @@ def test_hubs_among_small_groups(rule_name):
 @every_rule
 @pytest.mark.parametrize("hub_degree", [2, 7])
 def test_the_books_that_hubs_keep(rule_name, hub_degree, monkeypatch):
-    monkeypatch.setattr("streameval.engine.graph.edges.HUB_DEGREE", hub_degree)
+    monkeypatch.setattr(edges, "HUB_DEGREE", hub_degree)
     rng = random.Random(f"{rule_name} {hub_degree}")
     harness = Harness(RULES[rule_name], {})
     for _ in range(4):
@@ -201,7 +203,7 @@ def test_the_books_that_hubs_keep(rule_name, hub_degree, monkeypatch):
 
 @pytest.mark.parametrize("rule_name", ["nearest", "nearest-one", "scan", "scan-jaccard"])
 def test_a_late_removal_of_a_hub_spares_only_its_newer_edges(rule_name, monkeypatch):
-    monkeypatch.setattr("streameval.engine.graph.edges.HUB_DEGREE", 7)
+    monkeypatch.setattr(edges, "HUB_DEGREE", 7)
     rng = random.Random(rule_name)
     for _ in range(10):
         harness = Harness(RULES[rule_name], {"window": 12})
@@ -215,7 +217,7 @@ def test_a_late_removal_of_a_hub_spares_only_its_newer_edges(rule_name, monkeypa
 @every_timing
 @pytest.mark.parametrize("rule_name", ["nearest", "dengraph-mutual"])
 def test_batches_that_fetch_ahead(rule_name, timing, monkeypatch):
-    monkeypatch.setattr("streameval.engine.tape.EDGES_IN_CACHE", 0)
+    monkeypatch.setattr(tape, "EDGES_IN_CACHE", 0)
     events = random_events(random.Random(f"ahead {timing}"), vertices=24)
     harness = Harness(RULES[rule_name], TIMINGS[timing])
     for _ in range(8):

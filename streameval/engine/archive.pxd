@@ -1,8 +1,3 @@
-cimport cython
-
-from streameval.engine.weights.ledger cimport Ledger
-from streameval.engine.pipeline cimport Pipeline
-
 cpdef dict graph_state(Pipeline pipeline, Ledger ledger, bint with_partition)
 
 @cython.locals(

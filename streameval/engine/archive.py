@@ -45,7 +45,7 @@ def restore_graph(
 ) -> None:
     """Fill an empty engine, having checked all that compiled code relies on."""
     keys: list[Hashable] = list(state["vertices"])
-    _check(state, len(set(keys)), windowed)
+    _check_graph(state, len(set(keys)), windowed)
     ledger.clock, ledger.era_start = float(state["clock"]), float(state["era_start"])
     pipeline.graph.unit = float(state["unit"])
     for key, entered, pinned in zip(
@@ -63,7 +63,7 @@ def restore_graph(
     pipeline.closeness.restore(state.get("partition"))  # which format 1 lacks
 
 
-def _check(state: Mapping[str, Any], vertices: int, windowed: bool) -> None:
+def _check_graph(state: Mapping[str, Any], vertices: int, windowed: bool) -> None:
     sources, targets, amounts = state["sources"], state["targets"], state["amounts"]
     ends = np.concatenate([sources, targets])
     if not (

@@ -1,16 +1,7 @@
-cimport cython
+cdef int ADD, REMOVE, SET, ADD_NODE, REMOVE_NODE, _BAD_ROW
+cdef double _HEAVIEST_WEIGHT
 
-from streameval.engine.pipeline cimport Pipeline
-from streameval.engine.projection cimport Projection
-from streameval.engine.tape cimport Tape
-from streameval.engine.weights.ageing cimport Ageing
-from streameval.engine.weights.ledger cimport Ledger
-from streameval.engine.weights.window cimport Window
-
-cdef int _ADD, _REMOVE, _SET, _ADD_NODE, _BAD_ROW
-cdef double _HEAVIEST_WEIGHT, _NOT_GIVEN, _FOREVER
-
-cdef object _key(value)
+cdef object _vertex_key(value)
 @cython.locals(number=cython.double)
 cdef double _weight(int op, weight) except? -1
 

@@ -23,21 +23,21 @@ from streameval.errors import EventError
 from streameval.events import HEAVIEST_WEIGHT, Op, read_weight
 
 # Copies that compile to C numbers.
-_ADD = int(Op.ADD)
-_REMOVE = int(Op.REMOVE)
-_SET = int(Op.SET)
-_ADD_NODE = int(Op.ADD_NODE)
+ADD = int(Op.ADD)
+REMOVE = int(Op.REMOVE)
+SET = int(Op.SET)
+ADD_NODE = int(Op.ADD_NODE)
+REMOVE_NODE = int(Op.REMOVE_NODE)
 _BAD_ROW = int(Op.BAD_ROW)
 _HEAVIEST_WEIGHT = HEAVIEST_WEIGHT
 _NOT_GIVEN = nan
-_FOREVER = inf
 
 _NO_CLOCK = "a monitor with a window or a half-life needs a time on its first event; pass time="
 # Ids are turned into Python objects this many rows at a time, which bounds a batch's memory.
 _ROWS_AT_ONCE = 16_384
 
 
-def _key(value: Hashable) -> Hashable:
+def _vertex_key(value: Hashable) -> Hashable:
     return value if type(value) is int or type(value) is str else vertex_id(value)
 
 
@@ -46,7 +46,7 @@ def _weight(op: int, weight: object) -> float:
         number = float(weight)
         if 0 <= number <= _HEAVIEST_WEIGHT:
             return number
-    elif weight is None and op == _REMOVE:
+    elif weight is None and op == REMOVE:
         return _NOT_GIVEN
     return read_weight(op, weight)
 
@@ -89,14 +89,14 @@ class Feeder:
 
     def lacks_clock(self) -> bool:
         """Say whether the next event must bring a time."""
-        return self._needs_clock and self._ledger.clock == -_FOREVER
+        return self._needs_clock and self._ledger.clock == -inf
 
     def submit(self, op: int, u: Hashable, v: Hashable, weight: object, time: object) -> None:
         """Check one event as a user has given it, and apply it."""
-        u = _key(u)
+        u = _vertex_key(u)
         amount = _NOT_GIVEN
-        if op <= _SET:
-            v = _key(v)
+        if op <= SET:
+            v = _vertex_key(v)
             amount = _weight(op, weight)
         if time is not None:
             self._record(op, u, v, amount, self._read_time(time), True)
@@ -124,7 +124,7 @@ class Feeder:
             self._agree_on_dates(batch.dated)
         for first in range(0, len(batch), _ROWS_AT_ONCE):
             tape = Tape(batch[first : first + _ROWS_AT_ONCE])
-            self._play(tape, 0, len(tape.sources), _FOREVER, -1, False, None)
+            self._play(tape, 0, len(tape.sources), inf, -1, False, None)
 
     def apply_until(
         self,
@@ -150,7 +150,7 @@ class Feeder:
         """Apply one valid row, whose kind of time has been agreed on."""
         if self.lacks_clock() and isnan(row.time) and row.op != _BAD_ROW:
             raise EventError(f"{row.place}: {_NO_CLOCK}")
-        if projection is not None and row.op == _ADD:
+        if projection is not None and row.op == ADD:
             self._project(projection, row.source, row.target, row.time, row.counted)
         else:
             self._record(row.op, row.source, row.target, row.weight, row.time, row.counted)
@@ -188,7 +188,7 @@ class Feeder:
         elif event is not None:
             op, u, v, weight, time, counted = event
             owed = torn._ledger.owed
-            if op > _REMOVE or owed > 0 or isnan(owed):
+            if op > REMOVE or owed > 0 or isnan(owed):
                 self._dispatch(op, u, v, weight, owed, self._moment(time))
             self._pipeline.conclude(1.0)
             self.late += time < self._ledger.clock
@@ -216,12 +216,13 @@ class Feeder:
                 return row
             source, target = tape.names[tape.sources[row]], tape.names[tape.targets[row]]
             if projection is not None:
-                if tape.ops[row] != _ADD:
+                if tape.ops[row] != ADD:
                     return row
                 self._project(projection, source, target, time, tape.counted[row])
                 continue
             if row == fetched:
                 fetched = tape.prefetch(self._pipeline, self._ledger, row, stop)
+            tape.guess(self._pipeline.vertices, row)
             self._record(tape.ops[row], source, target, tape.weights[row], time, tape.counted[row])
         return stop
 
@@ -232,7 +233,7 @@ class Feeder:
             self._move_clock(time)
         late = self.late + (time < self._ledger.clock)
         for partner in projection.partners(source, item, self._moment(time), self._ledger.clock):
-            self._record(_ADD, partner, source, 1.0, time, False)
+            self._record(ADD, partner, source, 1.0, time, False)
         self.late = late
         self.events += counted
 
@@ -240,7 +241,7 @@ class Feeder:
         """Check a time last of all, since the first one settles whether times are dates."""
         if type(time) is float or (type(time) is int and -1 < time < 1_000_000_000_000_000_000):
             seconds = float(time)
-            if -_FOREVER < seconds < _FOREVER:
+            if -inf < seconds < inf:
                 self._agree_on_dates(False)
                 return seconds
         seconds, dated = read_time(time)
@@ -248,7 +249,7 @@ class Feeder:
         return seconds
 
     def _agree_on_dates(self, dated: bool) -> None:
-        if dated != self.dated and self._ledger.clock > -_FOREVER:
+        if dated != self.dated and self._ledger.clock > -inf:
             raise EventError(MIXED_TIMES)
         self.dated = dated
 
@@ -290,9 +291,9 @@ class Feeder:
         ledger = self._ledger
         if op >= _BAD_ROW:
             return "bad_row" if op == _BAD_ROW else "empty_interval"
-        if op <= _SET and u == v:
+        if op <= SET and u == v:
             return "self_loop"
-        if op == _ADD and not weight:
+        if op == ADD and not weight:
             return "zero_weight"
         if time < ledger.clock and ledger.has_expired(time):
             return None
@@ -304,13 +305,13 @@ class Feeder:
     ) -> bool:
         ledger = self._ledger
         ledger.owed = owed
-        if op == _ADD:
+        if op == ADD:
             ledger.credit(u, v, owed, time)
-        elif op == _REMOVE:
+        elif op == REMOVE:
             return ledger.debit(u, v, owed, time) if weight >= 0 else ledger.remove(u, v, time)
-        elif op == _SET:
+        elif op == SET:
             return ledger.replace(u, v, weight, time)
-        elif op == _ADD_NODE:
+        elif op == ADD_NODE:
             ledger.add_vertex(u)
         else:
             return ledger.remove_vertex(u, time)

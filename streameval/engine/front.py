@@ -12,18 +12,11 @@ from typing import Any
 from streameval._base.times import Time, shown_time
 from streameval._base.values import shown
 from streameval.engine.containers import records
-from streameval.engine.feeder import Feeder
+from streameval.engine.feeder import ADD, ADD_NODE, REMOVE, REMOVE_NODE, SET, Feeder
 from streameval.engine.pipeline import Pipeline
 from streameval.errors import BusyError, EventError
-from streameval.events import Event, Op, implied_weight, read_op
+from streameval.events import Event, implied_weight, read_op
 from streameval.results import Report
-
-# Copies that compile to C numbers.
-_ADD = int(Op.ADD)
-_REMOVE = int(Op.REMOVE)
-_SET = int(Op.SET)
-_ADD_NODE = int(Op.ADD_NODE)
-_REMOVE_NODE = int(Op.REMOVE_NODE)
 
 _SECONDS_BETWEEN_TRIES = 1e-4
 
@@ -51,7 +44,7 @@ class Front:
         >>> monitor.weight("ann", "bo")
         3.0
         """
-        self._submit(_ADD, u, v, weight, time)
+        self._submit(ADD, u, v, weight, time)
 
     def remove_edge(
         self, u: Hashable, v: Hashable, *, weight: float | None = None, time: Time | None = None
@@ -70,7 +63,7 @@ class Front:
         >>> "ann" in monitor
         False
         """
-        self._submit(_REMOVE, u, v, weight, time)
+        self._submit(REMOVE, u, v, weight, time)
 
     def set_weight(
         self, u: Hashable, v: Hashable, weight: float, *, time: Time | None = None
@@ -85,7 +78,7 @@ class Front:
         >>> monitor.weight("ann", "bo")
         0.5
         """
-        self._submit(_SET, u, v, weight, time)
+        self._submit(SET, u, v, weight, time)
 
     def add_node(self, v: Hashable, *, time: Time | None = None) -> None:
         """Keep a vertex in the graph, with or without edges, until `remove_node`. O(1).
@@ -95,7 +88,7 @@ class Front:
         >>> monitor.role("ann")
         'outlier'
         """
-        self._submit(_ADD_NODE, v, None, None, time)
+        self._submit(ADD_NODE, v, None, None, time)
 
     def remove_node(self, v: Hashable, *, time: Time | None = None) -> None:
         """Delete a vertex and its edges, at the cost of removing those edges.
@@ -106,7 +99,7 @@ class Front:
         >>> monitor.quality().nodes
         0
         """
-        self._submit(_REMOVE_NODE, v, None, None, time)
+        self._submit(REMOVE_NODE, v, None, None, time)
 
     def apply(self, event: Event) -> None:
         """Apply an `Event`, as the method for its `op` would.

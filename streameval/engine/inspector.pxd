@@ -1,13 +1,3 @@
-cimport cython
-
-from streameval.engine.scores.contingency cimport Contingency
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.journal cimport Journal
-from streameval.engine.pipeline cimport Pipeline
-from streameval.engine.scores.roster cimport Roster
-from streameval.engine.graph.vertices cimport Vertices
-
-
 @cython.final
 cdef class Inspector:
     cdef Pipeline _pipeline

@@ -1,12 +1,3 @@
-cimport cython
-
-from streameval.engine.clusters.membership cimport Membership
-from streameval.engine.containers.worklist cimport Stack, Worklist
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.graph.vertices cimport Vertices
-
-cdef int _CORE, _BORDER, _ATTACHED, _SHARED, _NOISE
-
 cdef long long _pair(long long u, long long v) noexcept
 
 

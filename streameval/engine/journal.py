@@ -13,7 +13,11 @@ from streameval.engine.graph.edges import Graph
 from streameval.engine.graph.vertices import Vertices
 
 # A vertex's code is 0 if it is not there, and else 8 * (its cluster + 1) + one of these.
-_CORE, _BORDER, _ATTACHED, _SHARED, _NOISE = 1, 2, 3, 4, 5
+_CORE = 1
+_BORDER = 2
+_ATTACHED = 3
+_SHARED = 4
+_NOISE = 5
 
 
 class Journal:

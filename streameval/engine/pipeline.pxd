@@ -1,22 +1,3 @@
-cimport cython
-
-from streameval.engine.clusters.closeness cimport Closeness
-from streameval.engine.density.weight cimport ByWeight
-from streameval.engine.clusters.cores cimport Cores, GivenCores
-from streameval.engine.clusters.forest cimport Forest
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.journal cimport Journal
-from streameval.engine.leiden.stage cimport ByModularity
-from streameval.engine.clusters.membership cimport Membership
-from streameval.engine.density.nearest cimport ByRank
-from streameval.engine.scores.roster cimport Roster
-from streameval.engine.density.similarity cimport ByThreshold
-from streameval.engine.containers.sums cimport ExactSums
-from streameval.engine.scores.tallies cimport Tallies
-from streameval.engine.graph.triangles cimport Triangles
-from streameval.engine.graph.vertices cimport Vertices
-
-
 @cython.final
 cdef class Pipeline:
     cdef Vertices vertices

@@ -1,11 +1,3 @@
-cimport cython
-
-from streameval.engine.weights.window cimport excess_age
-
-cdef double _FOREVER
-cdef int _ROWS_BETWEEN_SWEEPS
-
-
 @cython.final
 cdef class Projection:
     cdef readonly long long cut_short

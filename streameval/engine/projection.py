@@ -9,7 +9,6 @@ from typing import Any
 
 from streameval.engine.weights.window import excess_age
 
-_FOREVER = inf
 _ROWS_BETWEEN_SWEEPS = 64
 
 
@@ -75,9 +74,9 @@ class Projection:
             self._items[item] = seen
 
     def _is_past(self, time: float, now: float) -> bool:
-        if self._within == _FOREVER or time == now:
+        if self._within == inf or time == now:
             return False
-        return time == -_FOREVER or excess_age(time, now, self._within) > 0
+        return time == -inf or excess_age(time, now, self._within) > 0
 
     def _forget_items(self, clock: float) -> None:
         past = []

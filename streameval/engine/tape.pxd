@@ -1,12 +1,3 @@
-cimport cython
-
-from streameval.engine.graph.vertices cimport Vertices
-from streameval.engine.weights.ledger cimport Ledger
-from streameval.engine.pipeline cimport Pipeline
-
-cdef int _ROWS_AHEAD
-
-
 @cython.final
 cdef class Tape:
     cdef const unsigned char[:] ops, counted
@@ -24,4 +15,5 @@ cdef class Tape:
     cdef Py_ssize_t prefetch(
         self, Pipeline pipeline, Ledger ledger, Py_ssize_t start, Py_ssize_t stop
     ) except -1
+    cdef void guess(self, Vertices vertices, Py_ssize_t row)
     cdef inline int _vertex(self, Vertices vertices, int place) except -2

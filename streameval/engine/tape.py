@@ -36,7 +36,8 @@ class Tape:
         self._batch = batch
         self._edges_in_cache = EDGES_IN_CACHE
         self._ends = ints32(2 * _ROWS_AHEAD)
-        self._guesses = ints32(0 if batch.names is None else len(batch.names))  # of their vertices
+        is_text = batch.names and type(batch.names[0]) is str
+        self._guesses = ints32(len(self.names) if is_text else 0)  # each name's vertex, plus 1
 
     def row(self, index: int) -> Row:
         """Return one event."""
@@ -62,7 +63,7 @@ class Tape:
         stop = min(start + _ROWS_AHEAD, stop)
         if graph.edges.issued <= self._edges_in_cache:
             return stop
-        for row in range(start, stop):
+        for row in range(start, start if len(self._guesses) else stop):
             vertices.prefetch(self.names[self.sources[row]])
             vertices.prefetch(self.names[self.targets[row]])
         ends = 0
@@ -72,24 +73,29 @@ class Tape:
             if u >= 0 and v >= 0:
                 graph.prefetch(u, v)
                 ends += 2
-        for end in range(ends):
-            graph.prefetch_end_of_block(self._ends[end])
-            pipeline.tallies.prefetch(self._ends[end])
-            pipeline.closeness.prefetch(self._ends[end])
         for end in range(0, ends, 2):
             edge = graph.prefetch_edge(self._ends[end], self._ends[end + 1])
             if edge >= 0:
                 ledger.prefetch(edge)
+        for end in range(ends):
+            graph.prefetch_end_of_block(self._ends[end])
+            pipeline.tallies.prefetch(self._ends[end])
+            pipeline.closeness.prefetch(self._ends[end])
         return stop
 
+    def guess(self, vertices: Vertices, row: int) -> None:
+        """Say which vertices a row's names stood for before."""
+        if len(self._guesses):
+            vertices.likely_source = max(self._vertex(vertices, self.sources[row]), 0)
+            vertices.likely_target = max(self._vertex(vertices, self.targets[row]), 0)
+
     def _vertex(self, vertices: Vertices, place: int) -> int:
-        """Return a name's vertex. Text gives way to the engine's equal key, found faster."""
-        name = self.names[place]
-        if place >= len(self._guesses) or type(name) is not str:
-            return vertices.find(name)
-        vertex = self._guesses[place]
-        if vertex >= len(vertices.keys) or vertices.keys[vertex] is not name:
-            vertex = vertices.find(name)
-            if vertex >= 0 and type(vertices.keys[vertex]) is str:
-                self._guesses[place], self.names[place] = vertex, vertices.keys[vertex]
-        return vertex
+        """Return a name's likely vertex. Text gives way to the engine's equal key, found faster."""
+        if not len(self._guesses):
+            return vertices.find(self.names[place])
+        if not 0 < self._guesses[place] <= len(vertices.entered):
+            vertex = vertices.find(self.names[place])
+            self._guesses[place] = vertex + 1
+            if vertex >= 0 and type(vertices.keys[vertex]) is type(self.names[place]) is str:
+                self.names[place] = vertices.keys[vertex]
+        return self._guesses[place] - 1

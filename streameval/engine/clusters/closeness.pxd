@@ -1,7 +1,3 @@
-from streameval.engine.clusters.cores cimport Cores
-from streameval.engine.graph.edges cimport Graph
-
-
 cdef class Closeness:
     cdef Graph _graph
     cdef Cores _cores

@@ -1,8 +1,3 @@
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.graph.vertices cimport Vertices
-from streameval.engine.containers.worklist cimport IdPool, Worklist
-
-
 cdef class Cores:
     cdef long long[::1] _bulk
     cdef dict partition

@@ -1,14 +1,3 @@
-cimport cython
-
-from streameval.engine.clusters.cores cimport Cores
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.graph.triangles cimport Triangles
-from streameval.engine.graph.vertices cimport Vertices
-from streameval.engine.containers.worklist cimport Worklist
-
-cdef int _ADOPTION_TRIES, _GAP, _PATIENCE
-
-
 cdef class Forest(Cores):
     cdef int _min_neighbors, _leaving
     cdef long long _spent

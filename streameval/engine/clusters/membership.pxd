@@ -1,15 +1,3 @@
-cimport cython
-
-from streameval.engine.clusters.cores cimport Cores
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.clusters.poll cimport Poll
-from streameval.engine.scores.roster cimport Roster
-from streameval.engine.scores.tallies cimport Tallies
-from streameval.engine.containers.worklist cimport Worklist
-
-cdef int _NONE, _SEVERAL, _POLLED
-
-
 @cython.final
 cdef class Membership:
     cdef int[::1] _votes

@@ -1,6 +1,3 @@
-cimport cython
-
-
 @cython.final
 cdef class Poll:
     cdef dict _votes, _clusters_with

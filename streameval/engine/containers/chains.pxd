@@ -1,6 +1,3 @@
-cimport cython
-
-
 @cython.final
 cdef class Chains:
     cdef int[::1] first, _next, _previous

@@ -1,6 +1,3 @@
-cimport cython
-
-
 @cython.final
 cdef class Heap:
     cdef unsigned char[::1] holds

@@ -1,9 +1,3 @@
-cimport cython
-
-cdef Py_ssize_t _FAN_OUT
-cdef double _ABSENT
-
-
 @cython.final
 cdef class MaxTree:
     cdef Py_ssize_t _inner

@@ -10,7 +10,7 @@ import ctypes
 import threading
 from typing import Annotated, Any, TypeVar, get_type_hints
 
-from streameval.engine.containers.columns import Column, zeroed
+from streameval.engine.containers.buffers import Column, zeroed
 
 Int32 = Annotated[int, ctypes.c_int]
 Int64 = Annotated[int, ctypes.c_longlong]

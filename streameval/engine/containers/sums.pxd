@@ -1,8 +1,3 @@
-cimport cython
-
-cdef double _SPILLED, _SHRINK, _STRETCH, _LARGE, _SMALL
-cdef int _ORDINARY_TERMS, _LARGE_TERMS, _SMALL_TERMS
-
 cdef double _rounding_error(double left, double right) noexcept
 
 

@@ -1,6 +1,3 @@
-cimport cython
-
-
 @cython.final
 cdef class Worklist:
     cdef int[::1] items

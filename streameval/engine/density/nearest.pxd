@@ -1,15 +1,3 @@
-cimport cython
-
-from streameval.engine.containers cimport records
-from streameval.engine.clusters.cores cimport Cores
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.density.similarity cimport BySimilarity
-from streameval.engine.graph.triangles cimport Triangles
-from streameval.engine.containers.worklist cimport Stack, Worklist
-
-cdef double _NO_CUT, _NO_KEY
-cdef int _HALVES_AT_ONCE, _HUB_OVER_LONG
-
 cdef double _key(int common, int other_degree) noexcept
 cdef int _standing(double key, double cut) noexcept
 

@@ -75,6 +75,8 @@ class ByRank(BySimilarity):
                 self._unranked.push(graph.half[half].vertex)
 
     def _find_flips(self) -> None:
+        for index in range(max(self._rewired.size - 2, 0), self._rewired.size):
+            self._graph.prefetch_neighbors(self._rewired.items[index])
         BySimilarity._find_flips(self)
         for index in range(self._unranked.size):
             if index + 2 < self._unranked.size:

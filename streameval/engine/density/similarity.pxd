@@ -1,21 +1,10 @@
-cimport cython
-
-from streameval.engine.containers cimport records
-from streameval.engine.clusters.closeness cimport Closeness
-from streameval.engine.clusters.cores cimport Cores
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.graph.triangles cimport Triangles
-from streameval.engine.containers.worklist cimport Stack, Worklist
-
-cdef double _CLEAR_MARGIN
-
-
 cdef class BySimilarity(Closeness):
     cdef Triangles _triangles
     cdef Worklist _rewired
     cdef Stack _flips
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
+    cdef void prefetch(self, int vertex) noexcept
     cdef void linked(self, int edge) noexcept
     cdef void unlinking(self, int edge)
     cdef void settle(self)

@@ -36,6 +36,10 @@ class BySimilarity(Closeness):
         self._triangles.reserve_vertices(capacity)
         self._rewired.reserve(capacity)
 
+    def prefetch(self, vertex: int) -> None:
+        """Start to fetch what an edge at a vertex changes."""
+        self._triangles.prefetch(vertex)
+
     def linked(self, edge: int) -> None:
         """Note an edge that has just been created."""
         self._rewire(edge, 1)

@@ -1,10 +1,3 @@
-cimport cython
-
-from streameval.engine.clusters.closeness cimport Closeness
-from streameval.engine.containers.maxtree cimport MaxTree
-from streameval.engine.containers.sums cimport ExactSums
-
-
 cdef class ByWeight(Closeness):
     cdef double _min_weight
     cdef ExactSums _arcs

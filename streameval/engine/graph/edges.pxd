@@ -1,10 +1,3 @@
-cimport cython
-
-from streameval.engine.containers cimport records
-from streameval.engine.containers.sums cimport ExactSums
-from streameval.engine.containers.worklist cimport IdPool
-
-
 @cython.final
 cdef class Graph:
     cdef records.Vertex[::1] vertex

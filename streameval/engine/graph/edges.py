@@ -9,7 +9,8 @@ dormant at the back. Throughout the engine, a negative number means "none".
 from __future__ import annotations
 
 from streameval.engine.containers import records
-from streameval.engine.containers.columns import Column, grown, ints32
+from streameval.engine.containers.buffers import Column
+from streameval.engine.containers.columns import grown, ints32
 from streameval.engine.containers.sums import ExactSums
 from streameval.engine.containers.worklist import IdPool
 

@@ -1,22 +1,13 @@
-cimport cython
-
-from streameval.engine.containers cimport records
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.containers.worklist cimport Worklist
-
-cdef int _LOPSIDED, _BLOCKS_AHEAD
-cdef double _AFRESH
-
-
 @cython.final
 cdef class Triangles:
     cdef Graph _graph
     cdef long long _squared_degrees, _spent
     cdef bint _is_behind
     cdef unsigned char[::1] _mark
-    cdef int[::1] _sides
+    cdef int[::1] _sides, _common
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
+    cdef void prefetch(self, int vertex) noexcept
     cdef void count(self, int edge, long long step) noexcept
     cdef void settle(self, Worklist rewired) noexcept
     cdef bint in_clique(self, int vertex) noexcept

@@ -29,11 +29,18 @@ class Triangles:
         # for the edge at hand
         self._mark = bytes8()
         self._sides = ints32()
+        self._common = ints32()
 
     def reserve_vertices(self, capacity: int) -> None:
         """Make room for `capacity` vertices."""
         self._mark = bytes8(capacity)
         self._sides = ints32(2 * capacity)
+        self._common = ints32(capacity)
+
+    def prefetch(self, vertex: int) -> None:
+        """Start to fetch what counting an edge at a vertex reads."""
+        if not self._is_behind:
+            self._graph.prefetch_block(vertex)
 
     def count(self, edge: int, step: int) -> None:
         """Count the triangles of a new edge in (step 1), or those of a leaving one out (-1)."""
@@ -58,7 +65,8 @@ class Triangles:
         if self._is_behind:
             for index in range(rewired.size):
                 self._recount(rewired.items[index], rewired)
-        self._is_behind = False
+        # After a batch that was far too long to count by delta, the next is taken to be so too.
+        self._is_behind = self._spent > 2 * _AFRESH * self._squared_degrees
         self._spent = 0
 
     def in_clique(self, vertex: int) -> bool:
@@ -96,8 +104,12 @@ class Triangles:
         for slot in range(start, start + graph.vertex[large].degree):
             other = graph.slot[slot].neighbor
             self._sides[found] = graph.slot[slot].half
+            self._common[found] = other
             found += self._mark[other]
             self._mark[other] = 0
+        for index in range(found):
+            records.prefetch(graph.half[self._sides[index]])
+            records.prefetch(graph.vertex[self._common[index]])
         for slot in range(first, last):
             other = graph.slot[slot].neighbor
             self._sides[found] = graph.slot[slot].half

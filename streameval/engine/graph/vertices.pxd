@@ -1,8 +1,3 @@
-cimport cython
-
-from streameval.engine.containers cimport records
-from streameval.engine.containers.worklist cimport IdPool
-
 cdef long long _small_integer(key) except? -2
 
 
@@ -14,6 +9,7 @@ cdef class Vertices:
     cdef int[::1] _place
     cdef unsigned char[::1] pinned
     cdef IdPool _pool
+    cdef int likely_source, likely_target
     cdef long long arrivals
 
     cdef void reserve(self, Py_ssize_t capacity)

@@ -1,10 +1,3 @@
-cimport cython
-
-from streameval.engine.containers.chains cimport Chains
-
-cdef double _PATIENCE, _PATIENCE_WITH_GRAPH, _WAGE, _SAVINGS, _FEW_EDGES, _MOST_HASTE
-
-
 @cython.final
 cdef class Agenda:
     cdef Chains order

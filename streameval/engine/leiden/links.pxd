@@ -1,10 +1,3 @@
-cimport cython
-
-from streameval.engine.leiden.parts cimport Parts
-
-cdef double _ROUNDER, _LEAST_IMPROVEMENT, _NEVER
-
-
 @cython.final
 cdef class Links:
     cdef double[::1] weight

@@ -1,17 +1,3 @@
-cimport cython
-
-from streameval.engine.containers cimport records
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.containers.heap cimport Heap
-from streameval.engine.leiden.links cimport Links
-from streameval.engine.leiden.parts cimport Parts
-from streameval.engine.scores.tallies cimport Tallies
-from streameval.engine.graph.vertices cimport Vertices
-from streameval.engine.containers.worklist cimport Worklist
-
-cdef double _LEAST_LEAD
-
-
 @cython.final
 cdef class Moves:
     cdef double[::1] lead

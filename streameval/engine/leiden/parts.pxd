@@ -1,11 +1,3 @@
-cimport cython
-
-from streameval.engine.containers.chains cimport Chains
-from streameval.engine.leiden.agenda cimport Agenda
-from streameval.engine.containers.sums cimport ExactSums
-from streameval.engine.containers.worklist cimport IdPool
-
-
 @cython.final
 cdef class Parts:
     cdef int[::1] of

@@ -1,16 +1,4 @@
-cimport cython
 
-from streameval.engine.containers cimport records
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.leiden.links cimport Links
-from streameval.engine.leiden.moves cimport Moves
-from streameval.engine.leiden.parts cimport Parts
-from streameval.engine.scores.tallies cimport Tallies
-from streameval.engine.containers.worklist cimport Stack
-
-cdef long long _MODULUS, _MULTIPLIER
-
-cdef double _INERTIA, _MOST_INERTIA
 
 
 @cython.final

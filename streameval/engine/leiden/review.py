@@ -8,7 +8,8 @@ them, none of which single moves can do. It costs a few passes over the edges of
 from __future__ import annotations
 
 from streameval.engine.containers import records
-from streameval.engine.containers.columns import Column, grown, ints32
+from streameval.engine.containers.buffers import Column
+from streameval.engine.containers.columns import grown, ints32
 from streameval.engine.containers.worklist import Stack
 from streameval.engine.graph.edges import Graph
 from streameval.engine.leiden.links import Links
@@ -17,7 +18,8 @@ from streameval.engine.leiden.parts import Parts
 from streameval.engine.scores.tallies import Tallies
 
 # Park and Miller's generator, whose products fit in 63 bits.
-SEEDS = _MODULUS = 2**31 - 1
+_MODULUS = 2**31 - 1
+SEEDS = _MODULUS
 _MULTIPLIER = 48_271
 _INERTIA = 0.6
 _MOST_INERTIA = 0.012

@@ -1,17 +1,3 @@
-cimport cython
-
-from streameval.engine.containers cimport records
-from streameval.engine.clusters.closeness cimport Closeness
-from streameval.engine.containers.heap cimport Heap
-from streameval.engine.leiden.agenda cimport Agenda
-from streameval.engine.leiden.links cimport Links
-from streameval.engine.leiden.moves cimport Moves
-from streameval.engine.leiden.parts cimport Parts
-from streameval.engine.leiden.review cimport Review
-from streameval.engine.containers.sums cimport ExactSums
-from streameval.engine.scores.tallies cimport Tallies
-from streameval.engine.graph.vertices cimport Vertices
-
 cdef double _share(double change, double whole) noexcept
 
 

@@ -146,7 +146,7 @@ class ByModularity(Closeness):
         linked = []
         while self._touched.size:
             linked.append(self._touched.pop())
-        _check(state, linked)
+        _check_partition(state, linked)
         agenda.churn, agenda.credit = float(state["churn"]), float(state["credit"])
         self._review.seed = int(state["seed"])
         seats = zip(state["members"].tolist(), state["leads"].tolist(), strict=True)
@@ -194,7 +194,7 @@ class ByModularity(Closeness):
         self._is_opposed[vertex] = False
 
 
-def _check(state: Mapping[str, Any], linked: list[int]) -> None:
+def _check_partition(state: Mapping[str, Any], linked: list[int]) -> None:
     sizes = state["sizes"]
     numbers = [state["leads"], state["drifts"], state["reviewed_at"], [state["churn"]]]
     if not (

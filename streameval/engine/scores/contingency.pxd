@@ -1,10 +1,3 @@
-cimport cython
-
-from streameval.engine.containers.sums cimport ExactSums
-from streameval.engine.containers.worklist cimport IdPool
-
-cdef int _INFORMATION, _SCORE
-
 cdef double _information(long long count) except -1
 cdef object _adjusted_rand(pairs, in_clusters, in_groups, in_both)
 

@@ -1,14 +1,3 @@
-cimport cython
-
-from streameval.engine.containers.chains cimport Chains
-from streameval.engine.scores.contingency cimport Contingency
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.graph.vertices cimport Vertices
-from streameval.engine.containers.worklist cimport Worklist
-
-cdef int _OUTSIDE
-
-
 @cython.final
 cdef class Roster:
     cdef int[::1] size, _last_told

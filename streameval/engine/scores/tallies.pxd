@@ -1,15 +1,3 @@
-cimport cython
-
-from streameval.engine.containers cimport records
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.containers.maxtree cimport MaxTree
-from streameval.engine.scores.roster cimport Roster
-from streameval.engine.containers.sums cimport ExactSums, SquareSum
-from streameval.engine.containers.worklist cimport Worklist
-
-cdef int _INSIDE, _BETWEEN, _LOOSE
-cdef Py_ssize_t _KINDS
-
 cdef int _kind(int cluster, int other) noexcept
 
 
@@ -30,6 +18,7 @@ cdef class Tallies:
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
     cdef void prefetch(self, int vertex) noexcept
+    cdef void prefetch_edge(self, int edge) noexcept
     cdef double counted(self, double weight) noexcept
     cdef void reweigh(self, int edge, double before, double after)
     @cython.locals(bundles=cython.int)

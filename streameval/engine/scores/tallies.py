@@ -65,6 +65,12 @@ class Tallies:
         """Start to fetch what an edge at a vertex changes."""
         records.prefetch(self._lone_volume.value[vertex])
 
+    def prefetch_edge(self, edge: int) -> None:
+        """Start to fetch what a new weight on an edge changes."""
+        if edge < len(self._booked):
+            records.prefetch(self._booked[edge])
+            records.prefetch(self._behind.holds[edge])
+
     def counted(self, weight: float) -> float:
         """Return what an edge of some weight counts for in the measures."""
         return weight if self.weighted or not weight else 1.0

@@ -1,12 +1,3 @@
-cimport cython
-
-from streameval.engine.weights.ledger cimport Ledger
-from streameval.engine.containers.maxtree cimport MaxTree
-from streameval.engine.pipeline cimport Pipeline
-
-cdef double _HALF_LIVES_PER_ERA, _FIRST_UNIT
-
-
 cdef class Ageing(Ledger):
     cdef double _half_life, _forget_below
     cdef MaxTree _lightest

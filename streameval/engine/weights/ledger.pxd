@@ -1,10 +1,3 @@
-cimport cython
-
-from streameval.engine.graph.edges cimport Graph
-from streameval.engine.pipeline cimport Pipeline
-from streameval.engine.containers.sums cimport ExactSums
-
-
 cdef class Ledger:
     cdef double clock, era_start, owed, _dust
     cdef Pipeline _pipeline

@@ -47,6 +47,7 @@ class Ledger:
 
     def prefetch(self, edge: int) -> None:
         """Start to fetch what a contribution to an edge changes."""
+        self._pipeline.tallies.prefetch_edge(edge)
 
     def stored(self, weight: float, time: float) -> float:  # noqa: ARG002
         """Return a weight in the unit of the accounts."""

@@ -1,14 +1,3 @@
-cimport cython
-
-from streameval.engine.containers cimport records
-from streameval.engine.weights.ledger cimport Ledger
-from streameval.engine.containers.maxtree cimport MaxTree
-from streameval.engine.pipeline cimport Pipeline
-from streameval.engine.containers.worklist cimport IdPool
-
-cdef double _FLOAT_ERROR, _EXACT_FLOATS, _NEVER
-cdef int _SENTINEL, _NOT_QUEUED, _EXPIRIES_AHEAD
-
 cdef bint _is_whole(double number) noexcept
 cpdef double excess_age(double time, double now, double width) except? -1
 

@@ -79,6 +79,7 @@ class Window(Ledger):
 
     def prefetch(self, edge: int) -> None:
         """Start to fetch what a contribution to an edge changes."""
+        Ledger.prefetch(self, edge)
         records.prefetch(self._heap[self._account(2 * edge)])
 
     def entries(self) -> tuple[Array, Array, Array]:
@@ -100,7 +101,7 @@ class Window(Ledger):
             if not entry:
                 break
             account = self._entry[entry].account
-            records.prefetch(self._heap[account])
+            self.prefetch(account >> 1 if self._directed else account)
             records.prefetch(self._accounts.value[account])
             records.prefetch(self._graph.half[account if self._directed else 2 * account])
             entry = self._entry[entry].later

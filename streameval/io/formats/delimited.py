@@ -6,6 +6,7 @@ import math
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from streameval._base.values import shown
 from streameval.errors import InputError, warn
@@ -31,8 +32,8 @@ def open_delimited(text: Text, reading: Reading, is_header: HeaderTest, form: st
     most = (placed if may_be_torn else sys.maxsize) if placed else width
 
     def read() -> Iterator[Rows]:
-        count = 0
-        for grid in _grids(text, preamble):
+        count, grids = 0, _grids(text, preamble)
+        for grid in grids if text.live else _one_ahead(grids):
             count += len(grid.numbers)
             yield Rows(grid.numbers, grid.column, grid.faults, grid.wider_than(most))
         if preamble.entries not in (None, count):
@@ -88,6 +89,15 @@ def _grids(text: Text, preamble: Preamble) -> Iterator[Grid]:
         gives_up = text.live and time.monotonic() - waited_since > _SECONDS_FOR_A_QUOTE
         yield splitter.split(_from_line(preamble.start, block), final=gives_up)
     yield splitter.split(Block(0, "", {}))
+
+
+def _one_ahead(grids: Iterator[Grid]) -> Iterator[Grid]:
+    """Split the next block on another thread, while the caller works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, grids, None)
+        while (grid := coming.result()) is not None:
+            coming = pool.submit(next, grids, None)
+            yield grid
 
 
 def _from_line(start: int, block: Block) -> Block:
