@@ -48,7 +48,12 @@ class BuildIfPossible(build_ext):
     def build_extension(self, extension: Extension) -> None:
         """Build the engine. Exact sums need each float operation to be rounded on its own."""
         if self.compiler.compiler_type != "msvc":
-            extension.extra_compile_args = ["-O3", "-g0", "-w", "-ffp-contract=off"]
+            extension.extra_compile_args = [
+                "-O0" if CHECKED else "-O3",
+                "-g0",
+                "-w",
+                "-ffp-contract=off",
+            ]
         super().build_extension(extension)
 
     def run(self) -> None:

@@ -27,11 +27,13 @@ COMMAND = [sys.executable, "-m", "streameval"]
 
 # Starting Python takes far longer than most commands do, so they are forked from a ready process.
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["streameval.cli", "streameval.scenario.player", "networkx", "pandas"])
+FORKS.set_forkserver_preload(
+    ["streameval.cli", "streameval.scenario.player", "networkx", "pandas", "pyarrow.csv"]
+)
 SECONDS_FOR_A_COMMAND = 240
 
 
-def as_the_command(arguments, environment, streams):
+def as_the_command(arguments, environment, streams, prelude):
     os.environ.clear()
     os.environ.update(environment)
     for number, name in enumerate(("stdin", "stdout", "stderr")):
@@ -39,14 +41,16 @@ def as_the_command(arguments, environment, streams):
     sys.stdin = sys.__stdin__ = open(0, closefd=False)  # noqa: SIM115
     sys.argv = ["streameval", *arguments]
     signal.alarm(SECONDS_FOR_A_COMMAND)
+    exec(prelude, {})
     main()
 
 
-def forked(arguments, stdin):
+def forked(arguments, stdin=None, prelude=""):
     with tempfile.TemporaryDirectory() as folder:
         streams = Path(folder)
         (streams / "stdin").write_text(stdin or "", "utf-8")
-        child = FORKS.Process(target=as_the_command, args=(arguments, dict(os.environ), streams))
+        given = arguments, dict(os.environ), streams, prelude
+        child = FORKS.Process(target=as_the_command, args=given)
         child.start()
         child.join()
         printed = ((streams / name).read_text("utf-8") for name in ("stdout", "stderr"))

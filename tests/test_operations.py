@@ -6,7 +6,6 @@ import resource
 import signal
 import socket
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +16,7 @@ from commands import (
     endpoint,
     eventually,
     fetch,
+    forked,
     lines_in,
     refusal,
     started,
@@ -32,7 +32,6 @@ REPORTS = Path("run/reports.jsonl")
 # Small pieces give a short file many checkpoints. The process kills itself within the n-th write.
 DIES_WHILE_WRITING = """
 import os, signal, sys
-from streameval.cli import main
 from streameval.io.formats import unpacking
 unpacking._PIECE = 3000
 left, fsync = int(sys.argv.pop(1)), os.fsync
@@ -46,7 +45,6 @@ def fsync_or_die(descriptor):
         os.kill(os.getpid(), signal.SIGKILL)
     fsync(descriptor)
 os.fsync = fsync_or_die
-main()
 """
 
 
@@ -62,11 +60,7 @@ def test_kills_in_the_middle_of_checkpoints_change_no_byte(flags):
     expected = unbroken(contacts(2400, keys="ab"), *flags)
     run = ["run", "e.csv", *map(str, FLAGS), *flags, *KEPT, "--checkpoint-every", "0"]
     for writes in (1, 3, 10, 11, 12, 13, 14):
-        dying = subprocess.run(
-            [sys.executable, "-c", DIES_WHILE_WRITING, str(writes), *run],
-            capture_output=True,
-            check=False,
-        )
+        dying = forked([str(writes), *run], prelude=DIES_WHILE_WRITING)
         assert dying.returncode == -signal.SIGKILL, dying.stderr
     assert Path("torn").exists()
     assert "goes on after" in streameval_command(*run).stderr

@@ -8,7 +8,17 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
-from commands import ROOT, append, as_csv, contacts, saved, started, stop, streameval_command
+from commands import (
+    ROOT,
+    append,
+    as_csv,
+    contacts,
+    eventually,
+    saved,
+    started,
+    stop,
+    streameval_command,
+)
 from playwright.sync_api import expect, sync_playwright
 
 import streameval as se
@@ -168,7 +178,7 @@ def test_where_a_graph_is_lacking_it_says_so_and_shows_no_other(opened, monkeypa
     recorded(contacts(2000), monitor=se.Monitor(window=60), every=5)
     with opened() as page:
         expect(page.locator("#graph-note")).to_be_empty()
-        page.wait_for_function("written.v1")
+        eventually(lambda: page.evaluate("written.v1"))
         written(page)
         go_to(page, 9)
         expect(page.locator("#graph-note")).to_contain_text("room only for the latest graphs")
@@ -204,7 +214,7 @@ def test_following_a_cluster_and_a_vertex_through_the_demo(opened):
         page.locator("#changes button", has_text="#1").first.click()
         expect(page.locator("#lineage li")).to_contain_text(["born", "merged into", "split into"])
         expect(page).to_have_url(re.compile("#report=6&cluster=1$"))
-        page.wait_for_function("life.data?.[1].y.length")
+        eventually(lambda: page.evaluate("life.data?.[1].y.length"))
         table = se.read_run("run").vertices(6).query("cluster == 1")
         page.click("#copy-members")
         assert sorted(page.evaluate("navigator.clipboard.readText()").split("\n")) == [
@@ -227,9 +237,9 @@ def test_following_a_cluster_and_a_vertex_through_the_demo(opened):
         go_to(page, 9)
         expect(page.locator("#episodes .badge")).to_have_text(["resolved"])
         page.click("#time-in")
-        page.wait_for_function("measures.layout.xaxis.range[0] > 0")
+        eventually(lambda: page.evaluate("measures.layout.xaxis.range[0] > 0"))
         page.dblclick("#measures", delay=20)
-        page.wait_for_function("measures.layout.xaxis.range[0] < 0")
+        eventually(lambda: page.evaluate("measures.layout.xaxis.range[0] < 0"))
 
 
 def test_hostile_names_keys_and_groups_stay_text_on_a_phone_and_in_print(opened):

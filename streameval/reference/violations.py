@@ -26,10 +26,10 @@ def violations_of(
     entry = {v: index for index, v in enumerate(graph)}
     parts = [tuple(sorted(members, key=entry.__getitem__)) for members in clusters]
     for constraint in watched:
-        values = attributes.get(getattr(constraint, "attribute", ""), {})
+        name, values = str(constraint), attributes.get(getattr(constraint, "attribute", ""), {})
         for vertices, found in _candidates(constraint, graph, parts, values):
             if not (isinstance(constraint, Bounded) and _admits(constraint, found or 0)):
-                yield str(constraint), vertices, found
+                yield name, vertices, found
 
 
 def _admits(bounds: Bounded, found: float) -> bool:
@@ -55,11 +55,11 @@ def _candidates(
             yield (u, v), None
     else:
         for part in parts:
-            yield from _candidates_in(constraint, graph.subgraph(part), part, values)
+            yield from _candidates_in(constraint, graph, part, values)
 
 
 def _candidates_in(
-    constraint: Constraint, inside: Graph, part: Vertices, values: Mapping[Hashable, Any]
+    constraint: Constraint, graph: Graph, part: Vertices, values: Mapping[Hashable, Any]
 ) -> Iterator[tuple[Vertices, float | None]]:
     valued = [v for v in part if v in values]
     holders: dict[Any, list[Hashable]] = {}
@@ -70,11 +70,17 @@ def _candidates_in(
     elif isinstance(constraint, constraints.Total):
         yield part, float(sum(Fraction(float(values[v])) for v in valued))
     elif isinstance(constraint, constraints.Density) and part[1:]:
-        yield part, inside.number_of_edges() / math.comb(len(part), 2)
+        yield part, sum(_degrees_inside(graph, part).values()) / 2 / math.comb(len(part), 2)
     elif isinstance(constraint, constraints.Linked) and part[1:]:
-        yield from (((v,), len(inside[v]) / (len(part) - 1)) for v in part)
+        for v, degree in _degrees_inside(graph, part).items():
+            yield (v,), degree / (len(part) - 1)
     elif isinstance(constraint, constraints.Uniform) and len(holders) > 1:
         majority = {*max(holders.values(), key=len)}
         yield tuple(v for v in valued if v not in majority), len(holders)
     elif isinstance(constraint, constraints.NotAlone) and 1 in map(len, holders.values()):
         yield tuple(v for v in valued if len(holders[values[v]]) == 1), None
+
+
+def _degrees_inside(graph: Graph, part: Vertices) -> dict[Hashable, int]:
+    members = set(part)
+    return {v: len(members.intersection(graph[v])) for v in part}

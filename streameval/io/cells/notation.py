@@ -95,9 +95,8 @@ class ColumnReader:
                 if len(self._narrow(stretch)) == 1:
                     break
             readings = _values(self._notations, cells)
-        row = _disputed(readings)
-        if row is not None:
-            raise self._ambiguity(texts(cells)[row], where(row))
+            if (row := _disputed(readings)) is not None:
+                raise self._ambiguity(texts(cells)[row], where(row))
         return readings[0]
 
     def _plain(self, cells: Cells) -> Floats | None:
@@ -123,7 +122,7 @@ class ColumnReader:
     def _narrow(self, cells: Cells) -> list[Floats]:
         """Keep the notations that fit the most cells, and return their readings."""
         readings = _values(self._notations, cells)
-        misfits = [np.isnan(values).sum() for values in readings]
+        misfits = [np.count_nonzero(np.isnan(values)) for values in readings]
         kept = [index for index, count in enumerate(misfits) if count == min(misfits)]
         self._notations = [self._notations[index] for index in kept]
         return [readings[index] for index in kept]
@@ -150,9 +149,12 @@ def _values(notations: list[Notation], cells: Cells) -> list[Floats]:
 
 
 def _disputed(readings: list[Floats]) -> int | None:
-    """Return the first row on which some readings differ."""
-    agreed = np.isclose(readings, readings[0], rtol=0, atol=0, equal_nan=True).all(axis=0)
-    return None if agreed.all() else int(agreed.argmin())
+    """Return a row on which some readings differ."""
+    first = readings[0]
+    for other in readings[1:]:
+        if (differs := (other != first) & ~(np.isnan(other) & np.isnan(first))).any():
+            return int(differs.argmax())
+    return None
 
 
 def _finite(text: str) -> float:
