@@ -46,7 +46,8 @@ cdef struct Arc:
 cdef extern from *:
     """
     #ifdef __GNUC__
-    #define STREAMEVAL_PREFETCH(item) __builtin_prefetch(&(item))
+    /* Without the empty statement, GCC drops every call of a function that only prefetches. */
+    #define STREAMEVAL_PREFETCH(item) do { __builtin_prefetch(&(item)); __asm__ volatile(""); } while (0)
     #else
     #define STREAMEVAL_PREFETCH(item)
     #endif
