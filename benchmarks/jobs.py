@@ -11,7 +11,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from hard_cases import toggled
-from timing import loaded, medians, print_table, seconds_of
+from timing import RULES, loaded, medians, name_of, print_table, seconds_of
 
 import streameval as se
 
@@ -21,9 +21,8 @@ _MILLION = 10**6
 def jobs() -> None:
     """Each against the simpler job beside it."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        print_table(
-            ["job", "cost"], (job() for job in (_clique, _key, _tuning, _projection, _alerts))
-        )
+        each = _clique, _twin_hubs, _key, _tuning, _projection, _alerts
+        print_table(["job", "cost"], (job() for job in each))
 
 
 def history(path: Path) -> None:
@@ -71,6 +70,27 @@ def _clique() -> list[str]:
     ]
     nearest, scan = medians(*(lambda one=one: toggled(one, [(0, 1)]) for one in monitors))
     return ["an event in a clique of 700, `Nearest` over `Scan`", f"{nearest / scan:.1f}"]
+
+
+def _twin_hubs() -> list[str]:
+    groups = np.arange(100_000).reshape(-1, 10)
+    inside = [groups[:, pair] for pair in combinations(range(10), 2)]
+    spokes = [np.column_stack([np.full(groups.size, hub), groups.ravel()]) for hub in (-1, -2)]
+
+    def per_edge(rule: object) -> str:
+        monitor = loaded(np.vstack(inside + spokes), rule)
+        monitor.report()
+        monitor.add_edge(-1, -2)
+        assert not monitor.report().changes
+        monitor.remove_edge(-1, -2)
+        [event] = medians(lambda: toggled(monitor, [(-1, -2)]), runs=3)
+        return f"{name_of(rule)} {event / (2 * groups.size) * 1e9:.0f} ns"
+
+    return [
+        "the edge between hubs that share 100,000 neighbours, where no cluster changes, "
+        "for each of their edges",
+        ", ".join(map(per_edge, RULES)),
+    ]
 
 
 def _key() -> list[str]:

@@ -286,3 +286,11 @@ def test_a_change_counts_all_who_joined_or_left(monkeypatch):
     monkeypatch.chdir("run")
     assert rows_of(history.changes(), "kind", "moved")[2:] == [("grew", 1), ("shrank", 1)]
     assert history.graph("2030-03-17 17:47").number_of_edges() == 4
+
+
+def test_names_with_any_characters_come_back():
+    names = ["\ud800", "\U0001f600", "Zoë"]
+    list(se.run([se.Event("add", u, v) for u, v in combinations(names, 2)], out="run"))
+    history = se.read_run("run")
+    assert history.measures().nodes.tolist() == [3]
+    assert history.communities() == [set(names)]

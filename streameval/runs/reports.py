@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
+from pydantic_core import from_json
 
 from streameval._base.times import read_time
 from streameval.errors import InputError
@@ -40,6 +41,11 @@ class Step(NamedTuple):
     before: tuple[int, ...]
     after: tuple[int, ...]
     moved: int
+
+
+def _parsed(line: bytes) -> Any:
+    """Pydantic's parser is three times as quick, but refuses a name with half a surrogate pair."""
+    return json.loads(line) if rb"\ud" in line else from_json(line)
 
 
 def _tally() -> defaultdict[Any, int]:
@@ -83,7 +89,8 @@ class Story:
         self.times.append(report["time"])
         if report["changes"]:
             self._follow(index, report["changes"])
-        self.alerts += [(index, alert) for alert in report["alerts"]]
+        for alert in report["alerts"]:
+            self.alerts.append((index, alert))
 
     def _follow(self, index: int, changes: list[dict[str, Any]]) -> None:
         names, left, joined = self.names, _tally(), _tally()
@@ -154,7 +161,7 @@ class Reports:
                 try:
                     for start in starts:
                         stream.seek(start)
-                        story.add(json.loads(stream.readline()))
+                        story.add(_parsed(stream.readline()))
                 except MALFORMED:
                     raise self._damage(start) from None
         self._stories[key] = story

@@ -106,7 +106,7 @@ export function showClusters(/** @type {Scene} */ scene) {
   fill("clusters-note", [
     note(scene.hasGraph ? "" : "as announced, since this report has no graph"),
   ]);
-  fill("clusters", some("clusters", scene.moment.clusters, 50, row, "tr"));
+  fill("clusters", some("clusters", scene.moment.clusters, 25, row, "tr"));
 }
 
 export function showChanges(/** @type {Scene} */ scene) {
