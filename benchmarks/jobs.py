@@ -86,11 +86,8 @@ def _twin_hubs() -> list[str]:
         [event] = medians(lambda: toggled(monitor, [(-1, -2)]), runs=3)
         return f"{name_of(rule)} {event / (2 * groups.size) * 1e9:.0f} ns"
 
-    return [
-        "the edge between hubs that share 100,000 neighbours, where no cluster changes, "
-        "for each of their edges",
-        ", ".join(map(per_edge, RULES)),
-    ]
+    job = "the edge between twin hubs, where no cluster changes, for each of their 200,000 edges"
+    return [job, ", ".join(map(per_edge, RULES))]
 
 
 def _key() -> list[str]:
