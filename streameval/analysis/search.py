@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import multiprocessing
 import os
@@ -137,11 +138,12 @@ class Search:
             wanted = _VERTICES_PER_REPORT if degrees else _VERTICES_SAMPLED
             if len(degrees) > 10 * _VERTICES_SAMPLED:
                 wanted = 1
+            neighbors = functools.cache(monitor.neighbors)
             for u in rng.sample(observer.inspector.vertices(), min(report.nodes, wanted)):
-                around = monitor.neighbors(u)
+                around = neighbors(u)
                 degrees.append(len(around))
                 for v in rng.sample(around, min(len(around), _EDGES_PER_VERTEX)):
-                    others = monitor.neighbors(v)
+                    others = neighbors(v)
                     common = len(set(around).intersection(others))
                     cosines.append((common + 2) / math.sqrt((len(around) + 1) * (len(others) + 1)))
                     weights.append(monitor.weight(u, v))
