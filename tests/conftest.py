@@ -1,3 +1,4 @@
+import gc
 from collections import Counter
 
 import hypothesis
@@ -55,3 +56,7 @@ def pytest_collection_modifyitems(config, items):
         kept += [item] * (seen[function] % stride == 0)
         seen[function] += 1
     items[:] = kept
+
+
+def pytest_collection_finish():
+    gc.freeze()  # else every full collection walks through all the libraries
