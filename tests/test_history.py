@@ -61,8 +61,7 @@ def test_every_moment_is_as_the_monitor_stood_even_after_restarts(rule, timing):
     settings = {"confirm": rng.choice([1, 3]), "weighted": rng.random() < 0.7, **TIMINGS[timing]}
     for limit in (7, 20, None):
         monitor = se.Monitor(RULES[rule], **settings)
-        pace = rng.choice([0, 99]) if limit == 7 else 99  # 0 writes a checkpoint for each event
-        options = {"out": "run", "resume": True, "checkpoint_every": pace}
+        options = {"out": "run", "resume": True, "checkpoint_every": rng.choice([0, 99])}
         with closing(se.run(iter(events), monitor, every_events=12, **options)) as reports:
             for report in islice(reports, limit):
                 seen[report.events] = report, standing(monitor)

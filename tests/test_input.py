@@ -367,7 +367,7 @@ TOKENS = [
 ]
 
 
-@settings(max_examples=600)
+@settings(max_examples=1500)
 @given(
     st.lists(st.sampled_from(TOKENS), max_size=24),
     st.sampled_from(["", "from,to,w,t\n"]),

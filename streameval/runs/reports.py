@@ -199,7 +199,7 @@ class Reports:
             self._keys[opening], self.starts[key] = key, self.starts.get(key, array("q"))
         key = self._keys[opening]
         if b'"alerts": []' not in line:
-            report = json.loads(line)
+            report = _parsed(line)
             for alert in report["alerts"]:
                 episode = key, alert["rule"], alert.get("cluster")
                 self.firing.pop(episode, None)

@@ -149,12 +149,10 @@ def _values(notations: list[Notation], cells: Cells) -> list[Floats]:
 
 
 def _disputed(readings: list[Floats]) -> int | None:
-    """Return a row on which some readings differ."""
-    first = readings[0]
-    for other in readings[1:]:
-        if (differs := (other != first) & ~(np.isnan(other) & np.isnan(first))).any():
-            return int(differs.argmax())
-    return None
+    """Return the first row on which some readings differ."""
+    each = np.array(readings)
+    agreed = ((each == each[0]) | (np.isnan(each) & np.isnan(each[0]))).all(axis=0)
+    return None if agreed.all() else int(agreed.argmin())
 
 
 def _finite(text: str) -> float:

@@ -26,7 +26,7 @@ STANDARD_INPUT = "-"
 GREATEST_EXPANSION = 500
 EXPANSION_ALLOWANCE = 32 * 2**20
 
-_PIECE = 2**22
+_PIECE = 2**22  # at most the longest line, since only the first line of a piece is measured
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
