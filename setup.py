@@ -6,6 +6,7 @@ Set STREAMEVAL_CHECKED=1 to compile with bounds checks, for testing.
 
 import ast
 import os
+import re
 import sys
 from collections import Counter
 from graphlib import TopologicalSorter
@@ -87,6 +88,27 @@ class ConstantsInPlace(ast.NodeTransformer):
         return self.values.get(node.id, node)
 
 
+class StatusCodes(ast.NodeTransformer):
+    """Lets a C function without a result return 0, and -1 on an error, in place of `void`.
+
+    After each call of a `void` one, Cython would have to ask the interpreter about errors.
+    """
+
+    DECLARATION = re.compile(r"\bvoid (\w+)(\([^()]*\))$", re.MULTILINE)
+
+    def __init__(self, types: str) -> None:
+        """Rewrite the declarations."""
+        self.names = {name for name, _ in self.DECLARATION.findall(types)}
+        self.types = self.DECLARATION.sub(r"int \1\2 except -1", types)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        """Give each bare `return` the status."""
+        for part in ast.walk(node) if node.name in self.names else ():
+            if isinstance(part, ast.Return) and part.value is None:
+                part.value = ast.Constant(0)
+        return node
+
+
 def joined() -> tuple[str, str]:
     """Return the code and the types of all modules, each after those that it imports."""
     trees = {name: ast.parse(path.read_text("utf-8")) for name, path in SOURCES.items()}
@@ -95,10 +117,13 @@ def joined() -> tuple[str, str]:
         for name, tree in trees.items()
     }
     order = list(TopologicalSorter(imports).static_order())
+    codes = {
+        name: StatusCodes(SOURCES[name].with_suffix(".pxd").read_text("utf-8")) for name in order
+    }
     statements = [
         node
         for name in order
-        for node in ConstantsInPlace().visit(trees[name]).body
+        for node in codes[name].visit(ConstantsInPlace().visit(trees[name])).body
         if getattr(node, "module", "") not in (*trees, "__future__")
     ]
     defined = Counter(
@@ -111,7 +136,7 @@ def joined() -> tuple[str, str]:
     code = ["from __future__ import annotations", f"MODULES = {order}"]
     types = ["cimport cython", "cimport streameval.engine.containers.records as records"]
     code += map(ast.unparse, statements)
-    types += (SOURCES[name].with_suffix(".pxd").read_text("utf-8") for name in order)
+    types += (codes[name].types for name in order)
     return "\n".join(code), "\n".join(types)
 
 

@@ -434,9 +434,7 @@ class Monitor(Front):
             cluster = inspector.cluster_of(v)
             lasting_id = self._observer.id_of(cluster) if cluster >= 0 else None
             graph.nodes[v].update(cluster=lasting_id, role=inspector.role(v))
-        pairs = ((u, v) for u in inspector.vertices() for v in inspector.neighbors(u))
-        edges = ((u, v, inspector.weight(u, v, directed)) for u, v in pairs)
-        graph.add_weighted_edges_from(edge for edge in edges if edge[2])
+        graph.add_edges_from(inspector.edges(directed))
         return graph
 
     @in_turn

@@ -112,9 +112,8 @@ class Harness:
         assert list(graph) == list(model.entered)
         assert graph.number_of_edges() == len(model.contributions)
         for pair in model.contributions:
-            assert math.isclose(
-                graph.edges[tuple(pair)]["weight"], model.weight(pair), rel_tol=1e-9
-            )
+            found = graph.get_edge_data(*pair)["weight"]
+            assert math.isclose(found, model.weight(pair), rel_tol=1e-9)
         assert (monitor.time, monitor.late) == (model.clock, model.late)
         assert monitor.skipped == model.skipped
         headline = monitor.coverage, monitor.modularity, monitor.performance

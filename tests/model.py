@@ -57,7 +57,8 @@ class GraphModel:
         return totals
 
     def weight(self, pair):
-        return sum(self._aged(weight, time) for time, weight in self.contributions.get(pair, ()))
+        aged = [self._aged(weight, time) for time, weight in self.contributions.get(pair, ())]
+        return sum(aged[1:], aged[0]) if aged else 0
 
     def _aged(self, weight, time):
         return weight * 2 ** ((time - self.clock) / self.half_life) if self.half_life else weight

@@ -59,7 +59,7 @@ def restore_graph(
     amounts, times = state["amounts"].data, state["times"].data
     for row in range(len(amounts)):
         time = times[row] if windowed else ledger.clock
-        ledger.credit(keys[sources[row]], keys[targets[row]], amounts[row], time)
+        ledger.credit(sources[row], targets[row], amounts[row], time)  # places are the numbers now
     pipeline.closeness.restore(state.get("partition"))  # which format 1 lacks
 
 

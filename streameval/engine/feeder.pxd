@@ -11,6 +11,7 @@ cdef class Feeder:
     cdef Pipeline _pipeline
     cdef Ledger _ledger
     cdef bint _needs_clock, _is_moving_clock
+    cdef Names _pair
     cdef tuple _cut_short
     cdef readonly bint dated
     cdef readonly long long events, late
@@ -40,8 +41,12 @@ cdef class Feeder:
     cdef void _release_idle(self)
     cdef inline void _move_clock(self, double time)
     cdef inline double _moment(self, double time) noexcept
-    @cython.locals(is_done=cython.bint, clock=cython.double, ledger=Ledger)
-    cdef void _record(self, int op, u, v, double weight, double time, int counted)
-    @cython.locals(found=cython.bint)
-    cdef inline str _apply(self, int op, u, v, double weight, double time)
-    cdef inline bint _dispatch(self, int op, u, v, double weight, double owed, double time) except -1
+    cdef inline void _record_pair(self, int op, u, v, double weight, double time, int counted)
+    @cython.locals(is_done=cython.bint, clock=cython.double, cause=cython.int)
+    cdef void _record(
+        self, int op, Names names, int source, int target, double weight, double time, int counted
+    )
+    cdef inline int _apply(
+        self, int op, Names names, int source, int target, double weight, double time
+    ) except -1
+    cdef inline bint _dispatch(self, int op, int u, int v, double weight, double time) except -1

@@ -13,6 +13,7 @@ from streameval._base.batches import Batch, Row
 from streameval._base.times import MIXED_TIMES, read_time
 from streameval._base.values import vertex_id
 from streameval.engine.archive import graph_state, restore_graph
+from streameval.engine.graph.names import Names
 from streameval.engine.pipeline import Pipeline
 from streameval.engine.projection import Projection
 from streameval.engine.tape import Tape
@@ -31,6 +32,14 @@ REMOVE_NODE = int(Op.REMOVE_NODE)
 _BAD_ROW = int(Op.BAD_ROW)
 _HEAVIEST_WEIGHT = HEAVIEST_WEIGHT
 _NOT_GIVEN = nan
+
+# Why an event is skipped.
+_CAUSES = ("", "bad_row", "empty_interval", "self_loop", "zero_weight", "absent")
+_IS_BAD = 1
+_IS_EMPTY = 2
+_IS_LOOP = 3
+_IS_ZERO = 4
+_IS_ABSENT = 5
 
 _NO_CLOCK = "a monitor with a window or a half-life needs a time on its first event; pass time="
 # Ids are turned into Python objects this many rows at a time, which bounds a batch's memory.
@@ -79,6 +88,7 @@ class Feeder:
         self.events = 0
         self.late = 0
         self.skipped: dict[str, int] = {}
+        self._pair = Names([None, None])  # of a single event
         self._is_moving_clock = False
         self._cut_short: tuple[Any, ...] | None = None  # the arguments of an event that has begun
 
@@ -99,11 +109,11 @@ class Feeder:
             v = _vertex_key(v)
             amount = _weight(op, weight)
         if time is not None:
-            self._record(op, u, v, amount, self._read_time(time), True)
+            self._record_pair(op, u, v, amount, self._read_time(time), True)
         elif self.lacks_clock():
             raise EventError(_NO_CLOCK)
         else:
-            self._record(op, u, v, amount, _NOT_GIVEN, True)
+            self._record_pair(op, u, v, amount, _NOT_GIVEN, True)
 
     def advance(self, time: object) -> None:
         """Check a time as a user has given it, and move the clock there."""
@@ -153,7 +163,7 @@ class Feeder:
         if projection is not None and row.op == ADD:
             self._project(projection, row.source, row.target, row.time, row.counted)
         else:
-            self._record(row.op, row.source, row.target, row.weight, row.time, row.counted)
+            self._record_pair(row.op, row.source, row.target, row.weight, row.time, row.counted)
 
     def assign(self, v: Hashable, label: Hashable) -> None:
         """Apply a valid change of label."""
@@ -184,12 +194,13 @@ class Feeder:
         if torn._is_moving_clock:
             self._move_clock(self._ledger.clock)
         if event is not None and (torn._is_moving_clock or not torn._ledger.has_paid):
-            self._record(event[0], event[1], event[2], event[3], event[4], event[5])
+            self._record_pair(event[0], event[1], event[2], event[3], event[4], event[5])
         elif event is not None:
             op, u, v, weight, time, counted = event
             owed = torn._ledger.owed
             if op > REMOVE or owed > 0 or isnan(owed):
-                self._dispatch(op, u, v, weight, owed, self._moment(time))
+                self._ledger.owed = owed
+                self._apply(op, Names([u, v]), 0, 1, weight, self._moment(time))
             self._pipeline.conclude(1.0)
             self.late += time < self._ledger.clock
             self.events += counted
@@ -209,21 +220,20 @@ class Feeder:
         punctual: bool,
         projection: Projection | None,
     ) -> int:
-        fetched = start
+        fetched, names = start, tape.names
         for row in range(start, stop):
             time = tape.times[row]
             if time > tick or self.events + 1 == count or (punctual and time < self._ledger.clock):
                 return row
-            source, target = tape.names[tape.sources[row]], tape.names[tape.targets[row]]
+            u, v, counted = tape.sources[row], tape.targets[row], tape.counted[row]
             if projection is not None:
                 if tape.ops[row] != ADD:
                     return row
-                self._project(projection, source, target, time, tape.counted[row])
+                self._project(projection, names.keys[u], names.keys[v], time, counted)
                 continue
             if row == fetched:
                 fetched = tape.prefetch(self._pipeline, self._ledger, row, stop)
-            tape.guess(self._pipeline.vertices, row)
-            self._record(tape.ops[row], source, target, tape.weights[row], time, tape.counted[row])
+            self._record(tape.ops[row], names, u, v, tape.weights[row], time, counted)
         return stop
 
     def _project(
@@ -233,7 +243,7 @@ class Feeder:
             self._move_clock(time)
         late = self.late + (time < self._ledger.clock)
         for partner in projection.partners(source, item, self._moment(time), self._ledger.clock):
-            self._record(ADD, partner, source, 1.0, time, False)
+            self._record_pair(ADD, partner, source, 1.0, time, False)
         self.late = late
         self.events += counted
 
@@ -263,56 +273,77 @@ class Feeder:
     def _moment(self, time: float) -> float:
         return time if time < self._ledger.clock else self._ledger.clock
 
-    def _record(
+    def _record_pair(
         self, op: int, u: Hashable, v: Hashable, weight: float, time: float, counted: int
     ) -> None:
+        self._pair.keys[0], self._pair.keys[1] = u, v
+        self._record(op, self._pair, 0, 1, weight, time, counted)
+
+    def _record(
+        self,
+        op: int,
+        names: Names,
+        source: int,
+        target: int,
+        weight: float,
+        time: float,
+        counted: int,
+    ) -> None:
         """Move the clock and apply a valid event. Keep one that has begun and is cut short."""
-        ledger, clock = self._ledger, self._ledger.clock
+        clock = self._ledger.clock
         self._pipeline.unfinished += 1
-        ledger.has_paid = is_done = False
+        self._ledger.has_paid = is_done = False
         try:
             if time > clock:
                 self._move_clock(time)
-                ledger.has_paid = False
-            cause = self._apply(op, u, v, weight, self._moment(time))
+                self._ledger.has_paid = False
+            self._ledger.owed = self._ledger.stored(weight, self._moment(time))
+            cause = self._apply(op, names, source, target, weight, self._moment(time))
             self._pipeline.conclude(1.0)
-            if cause is not None:
-                self.skipped[cause] = self.skipped.get(cause, 0) + 1
+            if cause:
+                self.skipped[_CAUSES[cause]] = self.skipped.get(_CAUSES[cause], 0) + 1
             self.late += time < clock
             self.events += counted
             self._pipeline.unfinished -= 1
             is_done = True
         finally:
-            if not is_done and (ledger.has_paid or ledger.clock > clock):
-                self._cut_short = op, u, v, weight, time, counted
+            if not is_done and (self._ledger.has_paid or self._ledger.clock > clock):
+                self._cut_short = op, names.keys[source], names.keys[target], weight, time, counted
 
-    def _apply(self, op: int, u: Hashable, v: Hashable, weight: float, time: float) -> str | None:
+    def _apply(
+        self, op: int, names: Names, source: int, target: int, weight: float, time: float
+    ) -> int:
         """Return the cause, if the event is skipped."""
-        ledger = self._ledger
         if op >= _BAD_ROW:
-            return "bad_row" if op == _BAD_ROW else "empty_interval"
-        if op <= SET and u == v:
-            return "self_loop"
+            return _IS_BAD if op == _BAD_ROW else _IS_EMPTY
+        u = names.find(self._pipeline.vertices, source)
+        v = names.find(self._pipeline.vertices, target) if op <= SET else u
+        if op <= SET and u == v and (u >= 0 or names.keys[source] == names.keys[target]):
+            return _IS_LOOP
         if op == ADD and not weight:
-            return "zero_weight"
-        if time < ledger.clock and ledger.has_expired(time):
-            return None
-        found = self._dispatch(op, u, v, weight, ledger.stored(weight, time), time)
-        return None if found else "absent"
+            return _IS_ZERO
+        if time < self._ledger.clock and self._ledger.has_expired(time):
+            return 0
+        if u < 0 or v < 0:
+            if op in (REMOVE, REMOVE_NODE) or (op == SET and not weight):
+                return _IS_ABSENT
+            u = self._pipeline.enter(names.keys[source])
+            v = self._pipeline.enter(names.keys[target]) if op <= SET else u
+        if names is self._pair:  # a tape has done this
+            self._pipeline.prefetch(u, v)
+        return 0 if self._dispatch(op, u, v, weight, time) else _IS_ABSENT
 
-    def _dispatch(
-        self, op: int, u: Hashable, v: Hashable, weight: float, owed: float, time: float
-    ) -> bool:
-        ledger = self._ledger
-        ledger.owed = owed
+    def _dispatch(self, op: int, u: int, v: int, weight: float, time: float) -> bool:
         if op == ADD:
-            ledger.credit(u, v, owed, time)
+            self._ledger.credit(u, v, self._ledger.owed, time)
+        elif op == REMOVE and weight >= 0:
+            return self._ledger.debit(u, v, self._ledger.owed, time)
         elif op == REMOVE:
-            return ledger.debit(u, v, owed, time) if weight >= 0 else ledger.remove(u, v, time)
+            return self._ledger.remove(u, v, time)
         elif op == SET:
-            return ledger.replace(u, v, weight, time)
+            return self._ledger.replace(u, v, weight, time)
         elif op == ADD_NODE:
-            ledger.add_vertex(u)
+            self._pipeline.vertices.pinned[u] = True
         else:
-            return ledger.remove_vertex(u, time)
+            self._ledger.remove_vertex(u, time)
         return True

@@ -61,12 +61,23 @@ class Inspector:
 
     def weight(self, source: Hashable, target: Hashable, directed: bool) -> float:
         """Return the weight between two vertices, or from one to the other; 0 without an edge."""
-        half = self._pipeline.find(source, target)
+        u, v = self._vertices.find(source), self._vertices.find(target)
+        half = self._graph.find(u, v) if u >= 0 and v >= 0 else -1
         if half < 0:
             return 0.0
         if directed and self._pipeline.arcs is not None:
             return self._pipeline.arcs.value[half] / self._graph.unit
         return self._graph.weights.value[half >> 1] / self._graph.unit
+
+    def edges(self, directed: bool) -> list[tuple[Hashable, Hashable, dict[str, float]]]:
+        """Return every edge as networkx takes it, in order of entry; if directed, each arc."""
+        edges, listed = [], set()
+        for u in self._vertices.numbers:
+            listed.add(u)
+            for v in self.neighbors(u):
+                if (directed or v not in listed) and (weight := self.weight(u, v, directed)):
+                    edges.append((u, v, {"weight": weight}))
+        return edges
 
     def quality(self) -> tuple[Any, ...]:
         """Return the fields of `Quality`, in order."""

@@ -17,13 +17,12 @@ cdef class Pipeline:
     cdef void assign(self, key, label)
     cdef void regroup(self, key, group)
     cdef void release(self, int vertex)
-    cdef int find(self, source, target) except -2
-    cdef int connect(self, source, target) except -1
+    cdef inline void prefetch(self, int u, int v) noexcept
+    cdef int connect(self, int u, int v) except -1
     cdef void reweighed(self, int edge, double before)
     cdef void conclude(self, double rescaled)
     cdef bint is_settled(self) noexcept
     cdef void settle(self)
-    cdef inline int _find(self, int u, int v) noexcept
     cdef void _unlink(self, int edge)
     cdef void _choose_stages(self, rule, bint ageing)
     cdef void _reserve_vertices(self, Py_ssize_t capacity)

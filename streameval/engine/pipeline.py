@@ -98,17 +98,17 @@ class Pipeline:
         self.vertices.drop(vertex)
         self.version += 1
 
-    def find(self, source: Hashable, target: Hashable) -> int:
-        """Return the half at `source` of the edge between two keys, or -1."""
-        u = self.vertices.find(source)
-        v = self.vertices.find(target)
-        return self._find(u, v) if u >= 0 and v >= 0 else -1
+    def prefetch(self, u: int, v: int) -> None:
+        """Start to fetch what a single event between two vertices reads."""
+        self.graph.prefetch(u, v)
+        self.graph.prefetch_end_of_block(u)
+        self.graph.prefetch_end_of_block(v)
+        self.closeness.prefetch(u)
+        self.closeness.prefetch(v)
 
-    def connect(self, source: Hashable, target: Hashable) -> int:
-        """Like `find`, but create what is missing. A new edge must be given a weight next."""
-        u = self.enter(source)
-        v = self.enter(target)
-        half = self._find(u, v)
+    def connect(self, u: int, v: int) -> int:
+        """Return the half at `u` of an edge, created if need be. A new one needs a weight next."""
+        half = self.graph.find(u, v)
         if half >= 0:
             return half
         if self.graph.edges.count == self._edge_capacity:
@@ -148,14 +148,6 @@ class Pipeline:
             self.tallies.settle()
             self._settled_version = self.version
             self.unfinished -= 1
-
-    def _find(self, u: int, v: int) -> int:
-        self.graph.prefetch(u, v)
-        self.graph.prefetch_end_of_block(u)
-        self.graph.prefetch_end_of_block(v)
-        self.closeness.prefetch(u)
-        self.closeness.prefetch(v)
-        return self.graph.find(u, v)
 
     def _unlink(self, edge: int) -> None:
         u = self.graph.half[2 * edge].vertex

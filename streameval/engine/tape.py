@@ -8,7 +8,7 @@ import numpy as np
 
 from streameval._base.batches import Batch, Row
 from streameval.engine.containers.columns import ints32
-from streameval.engine.graph.vertices import Vertices
+from streameval.engine.graph.names import Names
 from streameval.engine.pipeline import Pipeline
 from streameval.engine.weights.ledger import Ledger
 
@@ -25,26 +25,26 @@ class Tape:
         self.times = batch.times.data
         self.counted = batch.counted.view("u1").data
         if batch.names is None:
-            self.names = batch.sources.tolist() + batch.targets.tolist()
+            self.names = Names(batch.sources.tolist() + batch.targets.tolist())
             sources, targets = np.arange(2 * len(batch)).reshape(2, -1)
         else:
-            self.names, sources, targets = batch.names, batch.sources, batch.targets
+            self.names, sources, targets = Names(batch.names), batch.sources, batch.targets
         self.sources = np.ascontiguousarray(sources, np.int32).data
         self.targets = np.ascontiguousarray(targets, np.int32).data
         self.has_ends = batch.ends is not None
         self.dated = batch.dated
         self._batch = batch
         self._edges_in_cache = EDGES_IN_CACHE
+        self._rewirings = 0
         self._ends = ints32(2 * _ROWS_AHEAD)
-        is_text = batch.names and type(batch.names[0]) is str
-        self._guesses = ints32(len(self.names) if is_text else 0)  # each name's vertex, plus 1
+        self._repeats = batch.names is not None
 
     def row(self, index: int) -> Row:
         """Return one event."""
         return Row(
             self.ops[index],
-            self.names[self.sources[index]],
-            self.names[self.targets[index]],
+            self.names.keys[self.sources[index]],
+            self.names.keys[self.targets[index]],
             self.weights[index],
             self.times[index],
             self.counted[index] != 0,
@@ -61,15 +61,17 @@ class Tape:
         """Fetch what the next rows will read, so that cache misses overlap. Return their end."""
         graph, vertices = pipeline.graph, pipeline.vertices
         stop = min(start + _ROWS_AHEAD, stop)
+        if self._repeats:
+            self.names.settle_in(vertices)
         if graph.edges.issued <= self._edges_in_cache:
             return stop
-        for row in range(start, start if len(self._guesses) else stop):
-            vertices.prefetch(self.names[self.sources[row]])
-            vertices.prefetch(self.names[self.targets[row]])
+        for row in range(start, start if self._repeats else stop):
+            vertices.prefetch(self.names.keys[self.sources[row]])
+            vertices.prefetch(self.names.keys[self.targets[row]])
         ends = 0
         for row in range(start, stop):
-            u = self._ends[ends] = self._vertex(vertices, self.sources[row])
-            v = self._ends[ends + 1] = self._vertex(vertices, self.targets[row])
+            u = self._ends[ends] = self.names.find(vertices, self.sources[row])
+            v = self._ends[ends + 1] = self.names.find(vertices, self.targets[row])
             if u >= 0 and v >= 0:
                 graph.prefetch(u, v)
                 ends += 2
@@ -77,25 +79,10 @@ class Tape:
             edge = graph.prefetch_edge(self._ends[end], self._ends[end + 1])
             if edge >= 0:
                 ledger.prefetch(edge)
-        for end in range(ends):
+        # Rows that only change weights leave the vertices alone.
+        for end in range(ends if 8 * (graph.rewirings - self._rewirings) > ends else 0):
             graph.prefetch_end_of_block(self._ends[end])
             pipeline.tallies.prefetch(self._ends[end])
             pipeline.closeness.prefetch(self._ends[end])
+        self._rewirings = graph.rewirings
         return stop
-
-    def guess(self, vertices: Vertices, row: int) -> None:
-        """Say which vertices a row's names stood for before."""
-        if len(self._guesses):
-            vertices.likely_source = max(self._vertex(vertices, self.sources[row]), 0)
-            vertices.likely_target = max(self._vertex(vertices, self.targets[row]), 0)
-
-    def _vertex(self, vertices: Vertices, place: int) -> int:
-        """Return a name's likely vertex. Text gives way to the engine's equal key, found faster."""
-        if not len(self._guesses):
-            return vertices.find(self.names[place])
-        if not 0 < self._guesses[place] <= len(vertices.entered):
-            vertex = vertices.find(self.names[place])
-            self._guesses[place] = vertex + 1
-            if vertex >= 0 and type(vertices.keys[vertex]) is type(self.names[place]) is str:
-                self.names[place] = vertices.keys[vertex]
-        return self._guesses[place] - 1

@@ -49,12 +49,7 @@ def compute(
 
     Where the graph does not fix the clusters, the rule checks those that are `held`.
     """
-    graph: Graph = nx.Graph()
-    graph.add_nodes_from(arcs)
-    for u, v, data in arcs.edges(data=True):
-        opposite = graph[u][v]["weight"] if graph.has_edge(u, v) else 0
-        graph.add_edge(u, v, weight=data["weight"] + opposite)
-
+    graph = _undirected(arcs) if arcs.is_directed() else arcs
     clusters_held = {v: index for index, cluster in enumerate(held) for v in cluster.members}
     close, cores = traits_of(rule).skeleton(rule, Scene(graph, arcs, clusters_held))
     reach = {v: {cores[w] for w in close[v] if w in cores} for v in graph if v not in cores}
@@ -71,7 +66,8 @@ def compute(
         return "hub" if len({label_of[w] for w in graph[v] if w in label_of}) > 1 else "outlier"
 
     weights = {
-        u: {v: data["weight"] if weighted else 1.0 for v, data in graph[u].items()} for u in graph
+        u: {v: data["weight"] if weighted else 1.0 for v, data in around.items()}
+        for u, around in graph.adjacency()
     }
     groups = _groups(label_of)
     clusters = [
@@ -97,6 +93,15 @@ def compute(
         agreement_of(graph, groups.values(), truth),
         Counter(violations_of(graph, groups.values(), constraints, attributes)),
     )
+
+
+def _undirected(arcs: Graph) -> Graph:
+    graph: Graph = nx.Graph()
+    graph.add_nodes_from(arcs)
+    for u, v, data in arcs.edges(data=True):
+        opposite = graph[u][v]["weight"] if graph.has_edge(u, v) else 0
+        graph.add_edge(u, v, weight=data["weight"] + opposite)
+    return graph
 
 
 def _attached(graph: Graph, anchored: dict[Hashable, Hashable]) -> dict[Hashable, Hashable]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import combinations
+from math import lcm
 
 import numpy as np
 
@@ -58,10 +58,11 @@ class Nearest:
 def _skeleton(rule: Nearest, scene: Scene) -> Skeleton:
     graph = scene.graph
     circle = {v: {v, *graph[v]} for v in graph}
+    denominator = lcm(*map(len, circle.values()))  # which makes every score a whole number
     chosen = {}
     for u, own in circle.items():
         shared = {v: len(own & circle[v]) for v in graph[u]}
-        score = {v: Fraction(size**2, len(circle[v])) for v, size in shared.items() if size > 2}
+        score = {v: n**2 * denominator // len(circle[v]) for v, n in shared.items() if n > 2}
         best = sorted(score.values(), reverse=True)[: rule.k]
         chosen[u] = {v for v in score if score[v] >= best[-1]}
 

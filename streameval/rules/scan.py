@@ -60,13 +60,13 @@ class Scan:
 
 
 def _skeleton(rule: Scan, scene: Scene) -> Skeleton:
-    epsilon = Fraction(str(rule.epsilon))
+    top, bottom = Fraction(str(rule.epsilon)).as_integer_ratio()
     circle = {v: {v, *scene.graph[v]} for v in scene.graph}
 
     def are_similar(one: set[Hashable], other: set[Hashable]) -> bool:
         if rule.similarity == "cosine":
-            return Fraction(len(one & other) ** 2, len(one) * len(other)) >= epsilon**2
-        return Fraction(len(one & other), len(one | other)) >= epsilon
+            return (len(one & other) * bottom) ** 2 >= top**2 * len(one) * len(other)
+        return len(one & other) * bottom >= top * len(one | other)
 
     edges = ((u, v) for u, v in scene.graph.edges if are_similar(circle[u], circle[v]))
     return skeleton_of(scene, edges, lambda _, close: close >= rule.min_neighbors)

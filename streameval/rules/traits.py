@@ -34,9 +34,9 @@ class Scene(NamedTuple):
 
 
 class Skeleton(NamedTuple):
-    """The close edges, and the label of each core."""
+    """Each vertex's close neighbours, and the label of each core."""
 
-    close: nx.Graph[Hashable]
+    close: dict[Hashable, set[Hashable]]
     cores: dict[Hashable, Hashable]
 
 
@@ -81,9 +81,13 @@ def skeleton_of(
     """Label the components of the cores. `is_core` is told a vertex's number of close edges."""
     import networkx as nx
 
-    close: nx.Graph[Hashable] = nx.Graph()
-    close.add_nodes_from(scene.graph)
-    close.add_edges_from(edges)
-    cores = [v for v in close if is_core(v, len(close[v]))]
-    components = nx.connected_components(close.subgraph(cores).copy())
+    close: dict[Hashable, set[Hashable]] = {v: set() for v in scene.graph}
+    for u, v in edges:
+        close[u].add(v)
+        close[v].add(u)
+    cores = {v: index for index, v in enumerate(close) if is_core(v, len(close[v]))}
+    links: nx.Graph[Hashable] = nx.Graph()
+    links.add_nodes_from(cores)
+    links.add_edges_from((u, v) for u in cores for v in close[u] if cores[u] < cores.get(v, 0))
+    components = nx.connected_components(links)
     return Skeleton(close, {v: label for label, part in enumerate(components) for v in part})

@@ -13,7 +13,7 @@ cdef class Cores:
     cdef void assign(self, key, name)
     cdef object name(self, int component)
     cdef void _review(self, int vertex)
-    cdef void _retire(self, int component)
+    cdef void _retire(self, int component, int last)
 
 
 cdef class GivenCores(Cores):
@@ -21,4 +21,4 @@ cdef class GivenCores(Cores):
 
     cdef object name(self, int component)
     cdef void _review(self, int vertex)
-    cdef void _retire(self, int component)
+    cdef void _retire(self, int component, int last)

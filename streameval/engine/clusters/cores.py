@@ -58,7 +58,7 @@ class Cores:
         if before >= 0:
             self._bulk[before] -= 1 + graph.vertex[vertex].close_degree
             if not self._bulk[before]:
-                self._retire(before)
+                self._retire(before, vertex)
         self.changed.push(vertex)
         start = graph.vertex[vertex].start
         for slot in range(start, start + graph.vertex[vertex].close_degree):
@@ -83,7 +83,8 @@ class Cores:
         """Make a vertex a core or not. Its number may have been freed since it became stale."""
         raise NotImplementedError
 
-    def _retire(self, component: int) -> None:
+    def _retire(self, component: int, last: int) -> None:  # noqa: ARG002
+        """Free the number of a component whose last core has left."""
         self.components.give(component)
 
 
@@ -110,6 +111,6 @@ class GivenCores(Cores):
             self._names[component] = name
         self.relabel(vertex, self._component_named.get(name, -1))
 
-    def _retire(self, component: int) -> None:
+    def _retire(self, component: int, last: int) -> None:
         del self._component_named[self._names.pop(component)]
-        Cores._retire(self, component)
+        Cores._retire(self, component, last)

@@ -2,13 +2,16 @@ cdef class Forest(Cores):
     cdef int _min_neighbors, _leaving
     cdef long long _spent
     cdef Triangles _cliques
-    cdef Worklist _near, _far
+    cdef Worklist _near, _far, _reserved
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
     cdef void settle(self)
     cdef void flip(self, int edge, bint close)
     cdef inline void _doubt(self, int vertex) noexcept
     cdef void _review(self, int vertex)
+    cdef void _retire(self, int component, int last)
+    cdef inline int _number_for(self, int founder) except -1
+    cdef inline void _free_reserved(self)
     cdef inline bint _qualifies(self, int vertex) noexcept
     cdef void _promote(self, int first)
     cdef void _demote(self, int vertex)

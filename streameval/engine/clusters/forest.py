@@ -34,6 +34,7 @@ class Forest(Cores):
         self._cliques = cliques
         self._near = Worklist()  # both are empty between walks
         self._far = Worklist()
+        self._reserved = Worklist()  # numbers of clusters that have lost all cores since a read
         # A core that is being demoted. Walks pass through it, but it gains no tree edge.
         self._leaving = -1
         self._spent = 0
@@ -43,10 +44,12 @@ class Forest(Cores):
         Cores.reserve_vertices(self, capacity)
         self._near.reserve(capacity)
         self._far.reserve(capacity)
+        self._reserved.reserve(capacity + 1)
 
     def settle(self) -> None:
         """Bring every stale vertex up to date."""
         Cores.settle(self)
+        self._free_reserved()
         self._spent = 0
 
     def flip(self, edge: int, close: bool) -> None:
@@ -81,6 +84,27 @@ class Forest(Cores):
             self._demote(vertex)
         else:
             self.changed.push(vertex)
+
+    def _retire(self, component: int, last: int) -> None:
+        if self._graph.vertex[last].anchor == component or self._reserved.holds[component]:
+            self._reserved.push(component)
+        else:
+            self.components.give(component)
+
+    def _number_for(self, founder: int) -> int:
+        """A cluster that is built afresh gets its number back, so that its members need not move."""
+        former = self._graph.vertex[founder].anchor
+        if former >= 0 and self._reserved.holds[former] and not self._bulk[former]:
+            return former
+        if self.components.count == len(self._bulk):
+            self._free_reserved()
+        return self.components.take()
+
+    def _free_reserved(self) -> None:
+        while self._reserved.size:
+            component = self._reserved.pop()
+            if not self._bulk[component]:
+                self.components.give(component)
 
     def _qualifies(self, vertex: int) -> bool:
         close = self._graph.vertex[vertex].close_degree
@@ -251,7 +275,7 @@ class Forest(Cores):
         that are no longer below their parents.
         """
         graph = self._graph
-        component = graph.vertex[parent].component if parent >= 0 else self.components.take()
+        component = graph.vertex[parent].component if parent >= 0 else self._number_for(top)
         vertex = top
         while vertex >= 0:
             above = graph.vertex[vertex].parent

@@ -4,7 +4,7 @@ cdef class Graph:
     cdef records.Slot[::1] slot
     cdef records.Half[::1] half
     cdef int[::1] _next_in_bucket, _bucket
-    cdef long long _slots_used
+    cdef long long _slots_used, rewirings
     cdef IdPool edges
     cdef ExactSums weights
     cdef double unit

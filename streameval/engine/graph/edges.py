@@ -26,6 +26,7 @@ class Graph:
         self.slot = records.slots(0)
         self.half = records.halves()
         self._slots_used = 0
+        self.rewirings = 0  # how many edges have come or gone
         # by edge
         self.edges = IdPool()
         self.weights = ExactSums()
@@ -99,6 +100,7 @@ class Graph:
     def link(self, u: int, v: int) -> int:
         """Create and return an edge that is not close and has no weight yet."""
         edge = self.edges.take()
+        self.rewirings += 1
         self._append(u, v, 2 * edge)
         self._append(v, u, 2 * edge + 1)
         self._file(edge)
@@ -107,6 +109,7 @@ class Graph:
     def unlink(self, edge: int) -> None:
         """Delete an edge that is not close."""
         self._unfile(edge)
+        self.rewirings += 1
         for half in range(2 * edge, 2 * edge + 2):
             vertex = self.half[half].vertex
             if self.vertex[vertex].dormant:

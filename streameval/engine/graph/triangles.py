@@ -65,8 +65,8 @@ class Triangles:
         if self._is_behind:
             for index in range(rewired.size):
                 self._recount(rewired.items[index], rewired)
-        # After a batch that was far too long to count by delta, the next is taken to be so too.
-        self._is_behind = self._spent > 2 * _AFRESH * self._squared_degrees
+        # After a batch that was too long to count by delta, the next is taken to be so too.
+        self._is_behind = self._spent > _AFRESH * self._squared_degrees
         self._spent = 0
 
     def in_clique(self, vertex: int) -> bool:

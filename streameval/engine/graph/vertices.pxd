@@ -9,7 +9,6 @@ cdef class Vertices:
     cdef int[::1] _place
     cdef unsigned char[::1] pinned
     cdef IdPool _pool
-    cdef int likely_source, likely_target
     cdef long long arrivals
 
     cdef void reserve(self, Py_ssize_t capacity)

@@ -32,8 +32,6 @@ class Vertices:
         # keys with their numbers takes one.
         self._recent = grown(ints64(), 1, -1)
         self._place = ints32()
-        # For text, whoever has a guess at the next numbers can spare the look-up.
-        self.likely_source = self.likely_target = 0
         self.arrivals = 0
 
     def reserve(self, capacity: int) -> None:
@@ -52,11 +50,6 @@ class Vertices:
         """Return the number of a key, or -1."""
         small = _small_integer(key)
         if small < 0:
-            if type(key) is str and self.keys:
-                if self.keys[self.likely_source] is key:
-                    return self.likely_source
-                if self.keys[self.likely_target] is key:
-                    return self.likely_target
             try:
                 return self.numbers.get(key, -1)
             except TypeError:

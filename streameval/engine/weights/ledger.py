@@ -7,7 +7,6 @@ Subclasses make the payments expire or fade.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Hashable
 from math import inf
 
 import numpy as np
@@ -53,16 +52,16 @@ class Ledger:
         """Return a weight in the unit of the accounts."""
         return weight
 
-    def credit(self, source: Hashable, target: Hashable, amount: float, time: float) -> None:
+    def credit(self, u: int, v: int, amount: float, time: float) -> None:
         """Add a contribution to an edge."""
-        half = self._open(source, target)
+        half = self._open(u, v)
         before = self._graph.weights.value[half >> 1]
         self._deposit(self._account(half), amount, time)
         self._commit(half >> 1, before)
 
-    def debit(self, source: Hashable, target: Hashable, amount: float, time: float) -> bool:
+    def debit(self, u: int, v: int, amount: float, time: float) -> bool:
         """Take an amount from an edge."""
-        half = self._pipeline.find(source, target)
+        half = self._graph.find(u, v)
         if half < 0:
             return False
         before = self._graph.weights.value[half >> 1]
@@ -70,9 +69,9 @@ class Ledger:
         self._commit(half >> 1, before)
         return found
 
-    def replace(self, source: Hashable, target: Hashable, weight: float, time: float) -> bool:
+    def replace(self, u: int, v: int, weight: float, time: float) -> bool:
         """Replace the contributions to an edge by one, or by none if the weight is zero."""
-        half = self._open(source, target) if weight else self._pipeline.find(source, target)
+        half = self._open(u, v) if weight else self._graph.find(u, v)
         if half < 0:
             return False
         before = self._graph.weights.value[half >> 1]
@@ -82,23 +81,15 @@ class Ledger:
         self._commit(half >> 1, before)
         return found or weight > 0
 
-    def remove(self, source: Hashable, target: Hashable, time: float) -> bool:
+    def remove(self, u: int, v: int, time: float) -> bool:
         """Remove an edge, in both directions."""
-        half = self._pipeline.find(source, target)
+        half = self._graph.find(u, v)
         return half >= 0 and self._remove_edge(half >> 1, time)
 
-    def add_vertex(self, key: Hashable) -> None:
-        """Keep a vertex in the graph, with or without edges."""
-        vertex = self._pipeline.enter(key)
-        self._pipeline.vertices.pinned[vertex] = True
-
-    def remove_vertex(self, key: Hashable, time: float) -> bool:
+    def remove_vertex(self, vertex: int, time: float) -> None:
         """Remove a vertex and its edges."""
         graph = self._graph
         vertices = self._pipeline.vertices
-        vertex = vertices.find(key)
-        if vertex < 0:
-            return False
         self.has_paid = True
         vertices.pinned[vertex] = True  # so that its number outlasts the loop
         start = graph.vertex[vertex].start
@@ -108,7 +99,6 @@ class Ledger:
             self._remove_edge(half >> 1, time)
         vertices.pinned[vertex] = False
         self._pipeline.release(vertex)
-        return True
 
     def entries(self) -> tuple[Array, Array, Array]:
         """Return all that the accounts hold: halves, amounts as stored, and any times."""
@@ -128,8 +118,8 @@ class Ledger:
         self._commit(edge, before)
         return found
 
-    def _open(self, source: Hashable, target: Hashable) -> int:
-        return self._pipeline.connect(source, target)
+    def _open(self, u: int, v: int) -> int:
+        return self._pipeline.connect(u, v)
 
     def _account(self, half: int) -> int:
         return half if self._directed else half >> 1

@@ -9,6 +9,7 @@ cdef class Window(Ledger):
     cdef IdPool _ids
     cdef MaxTree _late
     cdef long long _expiries
+    cdef int _ahead
 
     cdef void advance(self, double time)
     cdef bint has_expired(self, double time) except -1
@@ -16,7 +17,7 @@ cdef class Window(Ledger):
     cdef inline double _oldest_time(self) noexcept
     cdef inline void _prefetch_expiries(self) noexcept
     cdef inline void _expire(self, int entry)
-    cdef int _open(self, source, target) except -1
+    cdef int _open(self, int u, int v) except -1
     cdef void _deposit(self, int account, double weight, double time)
     cdef bint _withdraw(self, int account, double weight, double time) except -1
     cdef bint _void(self, int account, double time) except -1

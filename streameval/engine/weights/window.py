@@ -7,7 +7,6 @@ long as none is late. A removed contribution leaves nothing behind to expire.
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from math import inf
 
 import numpy as np
@@ -28,6 +27,7 @@ _SENTINEL = 0
 _NOT_QUEUED = -1
 _NEVER = inf
 _EXPIRIES_AHEAD = 16
+_EXPIRIES_BETWEEN_AIMS = 256
 
 
 def _is_whole(number: float) -> bool:
@@ -57,7 +57,7 @@ class Window(Ledger):
         self._ids = IdPool()
         self._ids.take()
         self._late = MaxTree()  # negated times: the oldest is on top
-        self._expiries = 0
+        self._expiries = self._ahead = 0
 
     def advance(self, time: float) -> None:
         """Move the clock forward, and take out the contributions that leave the window."""
@@ -94,17 +94,18 @@ class Window(Ledger):
         return min(self._entry[self._entry[_SENTINEL].later].time, -self._late.top())
 
     def _prefetch_expiries(self) -> None:
-        """Now and then, start to fetch what the next expiries will change."""
+        """Keep some way ahead in the queue, and start to fetch what those expiries will change."""
         self._expiries += 1
-        entry = _SENTINEL if self._expiries % _EXPIRIES_AHEAD else self._entry[_SENTINEL].later
-        for _ in range(2 * _EXPIRIES_AHEAD):
-            if not entry:
-                break
-            account = self._entry[entry].account
-            self.prefetch(account >> 1 if self._directed else account)
-            records.prefetch(self._accounts.value[account])
-            records.prefetch(self._graph.half[account if self._directed else 2 * account])
-            entry = self._entry[entry].later
+        if not self._expiries % _EXPIRIES_BETWEEN_AIMS:  # removals may have led it astray
+            self._ahead = _SENTINEL
+            for _ in range(_EXPIRIES_AHEAD):
+                self._ahead = self._entry[self._ahead].later
+        self._ahead = max(self._entry[self._ahead].later, _SENTINEL)
+        account = self._entry[self._ahead].account
+        self.prefetch(account >> 1 if self._directed else account)
+        records.prefetch(self._accounts.value[account])
+        records.prefetch(self._graph.half[account if self._directed else 2 * account])
+        records.prefetch(self._entry[min(self._ahead + _EXPIRIES_AHEAD, len(self._entry) - 1)])
 
     def _expire(self, entry: int) -> None:
         account = self._entry[entry].account
@@ -115,8 +116,8 @@ class Window(Ledger):
             pass
         self._commit(edge, before)
 
-    def _open(self, source: Hashable, target: Hashable) -> int:
-        half = Ledger._open(self, source, target)
+    def _open(self, u: int, v: int) -> int:
+        half = Ledger._open(self, u, v)
         if len(self._heap) < len(self._accounts.value):
             self._heap = grown(self._heap, len(self._accounts.value))
         return half
