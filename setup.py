@@ -78,9 +78,17 @@ class ConstantsInPlace(ast.NodeTransformer):
         self.generic_visit(node)
         name = getattr(node.targets[0], "id", "")
         is_number = not any(isinstance(part, ast.Name) for part in ast.walk(node.value))
-        if name.startswith("_") and name.isupper() and is_number:
+        if (name.startswith("_") and name.isupper() and is_number) or ast.unparse(
+            node
+        ) == "graph = self._graph":
             self.values[name] = node.value
             return None
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        """Forget the function's aliases at its end."""
+        self.generic_visit(node)
+        self.values.pop("graph", None)
         return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:

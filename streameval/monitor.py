@@ -629,6 +629,15 @@ def restored(state: Mapping[str, Any], into: Monitor | None = None) -> Monitor:
     return into or monitor
 
 
+def copier_of(monitor: Monitor) -> Callable[[], Monitor]:
+    """Return what makes copies of a monitor as it is now. An unused one needs only its settings."""
+    state = state_of(monitor)
+    make_new = functools.partial(Monitor, **recipes.arguments(state["settings"]))
+    has_reported = observer_of(monitor).state() != observer_of(make_new()).state()
+    is_used = monitor.events or monitor.time is not None or has_reported
+    return functools.partial(restored, state) if is_used else make_new
+
+
 def fed(monitor: Monitor, action: Callable[..., _Answer], *arguments: Any) -> _Answer:
     """Call a method of `Feeder` on a monitor's own, in turn."""
     answer: _Answer = monitor._feed(action, arguments)

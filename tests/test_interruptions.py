@@ -13,6 +13,7 @@ from harness import RULES, TIMINGS, WATCHED, random_events
 
 import streameval as se
 from streameval.engine import COMPILED
+from streameval.engine.containers import columns
 
 pytestmark = [pytest.mark.engine, pytest.mark.filterwarnings("ignore:the truth matches no vertex")]
 
@@ -115,7 +116,9 @@ def at_calls_in(*folders):
         ("given", "timeless"),
     ],
 )
-def test_an_exception_at_each_allocation(rule, timing):
+def test_an_exception_at_each_allocation(rule, timing, monkeypatch):
+    monkeypatch.setattr(columns, "SHORT_COLUMN", 0)  # so that each column is an allocation
+
     def arm(trap):
         sys.settrace(
             trap and (lambda frame, *_: trap() if frame.f_code.co_name == "zeroed" else None)

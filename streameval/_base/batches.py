@@ -125,6 +125,11 @@ class Batch:
         return int(rows[0]) if len(rows) and not timed[rows[0]] else None
 
 
+def repeated(value: np.generic, size: int) -> Array:
+    """Return a read-only column of one value, as `np.broadcast_to` does ten times more slowly."""
+    return np.ndarray(size, value.dtype, value.tobytes(), strides=(0,))
+
+
 def joined(batches: Sequence[Batch]) -> Batch:
     """Return the rows of several batches from one source, one after the other."""
     if any(batch.names is not batches[0].names for batch in batches):
@@ -155,11 +160,11 @@ def checked_batch(
     return Batch(
         ops,
         checker.ids(source_column, np.ones(size, bool)),
-        checker.ids(checker.column("targets", targets), ops <= Op.SET),
+        checker.ids(checker.column("targets", targets), ops <= Op.SET.value),
         checker.weights(weight, ops),
         times,
         np.arange(size),
-        np.broadcast_to(True, size),
+        repeated(np.True_, size),
         dated,
         place,
     )
@@ -279,8 +284,8 @@ class _Checker:
         return np.fromiter(ids, object, self._size)
 
     def weights(self, weight: object, ops: NDArray[np.uint8]) -> NDArray[np.float64]:
-        if weight is None and (ops == Op.ADD).all():
-            return np.broadcast_to(1.0, self._size)
+        if weight is None and not np.count_nonzero(ops):  # all are additions
+            return repeated(np.float64(1), self._size)
         if weight is None:
             column: Array = np.where(ops == Op.ADD, 1.0, math.nan)
         elif _is_single(weight):
@@ -296,7 +301,7 @@ class _Checker:
     def times(self, time: object) -> tuple[NDArray[np.float64], bool | None]:
         if _is_single(time) or not self._size:
             seconds, dated = _optional_time(time if _is_single(time) else None)
-            return np.broadcast_to(float(seconds), self._size), dated
+            return repeated(np.float64(seconds), self._size), dated
         column = _numeric(self.column("time", time))
         if column.dtype.kind in "iuf" and np.isfinite(column).all():
             return column.astype(np.float64), False

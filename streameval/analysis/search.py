@@ -12,7 +12,7 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -159,13 +159,13 @@ def _as_events(frame: Frame, old_names: Array) -> tuple[Batch, Array]:
     missing = max(frame.newcomers, default=0) + 1 - len(old_names)
     names = np.append(old_names, np.zeros(max(missing, 0), object))
     names[list(frame.newcomers)] = np.fromiter(frame.names, object, len(frame.names))
-    is_gone = frame.weights == 0
-    sources, targets = (
-        np.append(old_names[ends[is_gone]], names[ends[~is_gone]])
-        for ends in np.divmod(frame.pairs, 2**32)
-    )
-    weights = np.append(frame.weights[is_gone], frame.weights[~is_gone])
-    return checked_batch(sources, targets, weight=weights, op=Op.SET), names
+    order = np.argsort(frame.weights != 0, kind="stable")
+    weights = frame.weights[order]
+    ends = np.stack(np.divmod(frame.pairs[order], 2**32))
+    used, places = np.unique(2 * ends + (weights == 0), return_inverse=True)
+    ids = [(old_names if code % 2 else names)[code // 2] for code in used.tolist()]
+    batch = checked_batch(*places.reshape(2, -1), weight=weights, op=Op.SET)
+    return replace(batch, names=ids), names
 
 
 def _objectives(quality: Quality, agreement: Agreement | None) -> dict[str, float]:

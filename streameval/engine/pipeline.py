@@ -26,7 +26,7 @@ from streameval.engine.scores.roster import Roster
 from streameval.engine.scores.tallies import Tallies
 from streameval.rules import DenGraph, Given, Leiden, Nearest, Rule
 
-_FIRST_CAPACITY = 8
+_FIRST_CAPACITY = 4
 
 
 class Pipeline:

@@ -79,6 +79,10 @@ class Tape:
             edge = graph.prefetch_edge(self._ends[end], self._ends[end + 1])
             if edge >= 0:
                 ledger.prefetch(edge)
+        for end in range(0, ends, 2):
+            half = graph.find(self._ends[end], self._ends[end + 1])
+            if half >= 0:
+                ledger.prefetch_payment(half)
         # Rows that only change weights leave the vertices alone.
         for end in range(ends if 8 * (graph.rewirings - self._rewirings) > ends else 0):
             graph.prefetch_end_of_block(self._ends[end])

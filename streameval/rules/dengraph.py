@@ -52,7 +52,7 @@ class DenGraph:
 
 def _skeleton(rule: DenGraph, scene: Scene) -> Skeleton:
     arcs, least = scene.arcs, float(rule.min_weight) * (1 - 1e-9)
-    heavy = {(u, v) for u, v, weight in arcs.edges(data="weight") if weight >= least}
+    heavy = {(u, v) for u, v, data in arcs.edges(data=True) if data["weight"] >= least}
     edges = ((u, v) for u, v in heavy if not rule.mutual or (v, u) in heavy)
     return skeleton_of(scene, edges, lambda _, close: close >= rule.min_neighbors)
 

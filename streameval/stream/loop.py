@@ -55,7 +55,7 @@ class Loop:
         self._reported = self._mark()
         self._held: list[tuple[float, bool, int, Row]] = []  # a heap: see `_hold`
         self._arrivals = 0
-        self._latest: tuple[Tape, int] | Row | None = None
+        self._latest: Row | None = None  # for the message about a gap
         self._strays = strays
         self._doubted: Waiting = []
         self._last_leap: str | None = None
@@ -88,7 +88,7 @@ class Loop:
                         self.greatest = feeder.clock
                     elif self.greatest < clock:  # a watermark has run ahead of the events
                         self.greatest = max(self.greatest, tape.greatest_time(start, end))
-                    start, self._latest = end, (tape, end - 1)
+                    start, self._latest = end, tape.row(end - 1) if self.ticks else None
             if start < stop:
                 yield from self.push(tape.row(start))
                 start += 1
@@ -213,7 +213,7 @@ class Loop:
                 self.ticks.start(row.time)
             yield from self._tick_before(row.time)
         fed(self.monitor, Feeder.apply_row, row, self.projection)
-        self._latest = row
+        self._latest = row if self.ticks else None
         if feeder.events == self._next_count:
             self._next_count += self._every_events
             yield self._report()
@@ -235,8 +235,6 @@ class Loop:
     def _check_gap(self, time: float, place: str) -> None:
         if time - self.greatest > self._widest_gap and time - self._reached() > self._widest_gap:
             latest = None if self._held else self._latest
-            if latest is not None and not isinstance(latest, Row):
-                latest = latest[0].row(latest[1])
             raise _gap(place, self._reached(), time, dated=self._feeder.dated, since=latest)
 
     def _mark(self) -> tuple[int, int]:

@@ -20,7 +20,7 @@ from streameval.engine.tape import Tape
 from streameval.errors import InputError, SettingError, warn
 from streameval.events import Op
 from streameval.io.sources.source import Extent
-from streameval.monitor import Monitor, recipe_of, restored, state_of
+from streameval.monitor import Monitor, copier_of, recipe_of, restored, state_of
 from streameval.results import Report
 from streameval.stream.loop import Loop
 from streameval.stream.schedule import Schedule, Ticks
@@ -73,7 +73,7 @@ class Router:
         self.on_drop: Callable[[Hashable], None] = lambda _: None
         self.strays = Strays()
         self._schedule = schedule
-        self._template_state: dict[str, Any] | None = None
+        self._copy_template: Callable[[], Monitor] | None = None
         self._most_keys = self._idle_time = math.inf
         self._bygone: Counter[str] = Counter()  # the `totals` that no loop has
         self._warned = set[str]()
@@ -137,7 +137,8 @@ class Router:
 
     def check(self, batch: Batch, key: Hashable) -> None:
         """Refuse a batch at which `feed` would stop half way."""
-        (self.loops.get(key) or Loop(self.template, self._schedule)).check(batch)
+        if self._schedule.every or self._schedule.project is not None:
+            (self.loops.get(key) or Loop(self.template, self._schedule)).check(batch)
 
     def feed(self, batch: Batch, key: Hashable = None) -> Iterator[Report]:
         """Take a batch of one key or, if it has a column of keys, of many."""
@@ -275,8 +276,8 @@ class Router:
         if key not in self.loops:
             monitor = self.template
             if key is not None:
-                self._template_state = self._template_state or state_of(monitor)
-                monitor = restored(self._template_state)
+                self._copy_template = self._copy_template or copier_of(monitor)
+                monitor = self._copy_template()
             self.loops[key] = Loop(monitor, self._schedule, self._strays_of(key))
             if len(self.loops) in _MANY_KEYS and self._is_guarded and self._most_keys == math.inf:
                 self._warn_once(

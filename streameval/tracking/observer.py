@@ -42,15 +42,8 @@ class Observer:
         self.inspector, self.watcher = inspector, watcher
         self.doubts_truth = True
         self.draft = Draft()
-        conditions = (one for rule in rules for one in rule.conditions if one.field == "has")
-        census = Census(inspector, self.draft, [name for one in conditions for name in one.names])
-        self.census = census if any(rule.is_about_clusters for rule in rules) else None
-        self.alerts = [
-            ClusterRule(rule, self.draft, census, half_life)
-            if rule.is_about_clusters
-            else AlertRule(rule, self.draft)
-            for rule in rules
-        ]
+        self.census: Census | None = None
+        self.alerts = [self._judge(rule, rules, half_life) for rule in rules]
         self._tracker = Tracker(inspector, confirm, self.draft)
         self._journal: Journal | None = None
         self._renamed: set[int] = set()  # the clusters whose ids may have changed since a frame
@@ -152,6 +145,14 @@ class Observer:
             self.census.restore(state["census"])
         for rule, remembered in zip(self.alerts, state["alerts"], strict=True):
             rule.restore(remembered)
+
+    def _judge(self, rule: Wording, rules: list[Wording], half_life: float | None) -> AlertRule:
+        if not rule.is_about_clusters:
+            return AlertRule(rule, self.draft)
+        conditions = (one for each in rules for one in each.conditions if one.field == "has")
+        names = [name for one in conditions for name in one.names]
+        self.census = self.census or Census(self.inspector, self.draft, names)
+        return ClusterRule(rule, self.draft, self.census, half_life)
 
     def _frame(self, journal: Journal, clusters: list[int]) -> Frame:
         self._catch_up()

@@ -92,7 +92,7 @@ class Forest(Cores):
             self.components.give(component)
 
     def _number_for(self, founder: int) -> int:
-        """A cluster that is built afresh gets its number back, so that its members need not move."""
+        """A cluster that is built afresh gets its number back, so that no member need move."""
         former = self._graph.vertex[founder].anchor
         if former >= 0 and self._reserved.holds[former] and not self._bulk[former]:
             return former

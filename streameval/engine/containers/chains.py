@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from streameval.engine.containers.columns import grown, ints32
+from streameval.engine.containers.columns import grown, ints32, padded
 
 
 class Chains:
@@ -15,7 +15,7 @@ class Chains:
 
     def reserve_chains(self, capacity: int) -> None:
         """Make room for the chains below `capacity`."""
-        self.first = grown(self.first, capacity, -1)
+        self.first = padded(self.first, capacity, -1)
 
     def reserve_items(self, capacity: int) -> None:
         """Make room for the items below `capacity`."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import inf
 
-from streameval.engine.containers.columns import floats, grown
+from streameval.engine.containers.columns import floats, padded
 
 _FAN_OUT = 8  # one cache line of doubles
 _ABSENT = -inf
@@ -15,7 +15,7 @@ class MaxTree:
 
     def __init__(self) -> None:
         self._inner = 0
-        self._node = grown(floats(), 1, _ABSENT)
+        self._node = padded(floats(), 1, _ABSENT)
 
     def top(self) -> float:
         """Return the greatest value, or minus infinity if there is none."""
@@ -61,7 +61,7 @@ class MaxTree:
     def _grow(self, index: int) -> None:
         old, first_leaf = self._node, self._inner
         self._inner = 2 * index // (_FAN_OUT - 1) + 1
-        self._node = grown(floats(), _FAN_OUT * self._inner + 1, _ABSENT)
+        self._node = padded(floats(), _FAN_OUT * self._inner + 1, _ABSENT)
         for leaf in range(len(old) - first_leaf):
             self._node[self._inner + leaf] = old[first_leaf + leaf]
         for at in range(self._inner - 1, -1, -1):

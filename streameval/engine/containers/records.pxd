@@ -3,6 +3,7 @@ cdef enum:
     FAR_SHIFT = 2
     NEAR_STANDING = 0b0011
     FAR_STANDING = 0b1100
+    IS_COMPILED = 1
 
 
 cdef struct Vertex:

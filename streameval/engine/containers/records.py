@@ -10,8 +10,6 @@ import ctypes
 import threading
 from typing import Annotated, Any, TypeVar, get_type_hints
 
-from streameval.engine.containers.buffers import Column, zeroed
-
 Int32 = Annotated[int, ctypes.c_int]
 Int64 = Annotated[int, ctypes.c_longlong]
 Double = Annotated[float, ctypes.c_double]
@@ -24,10 +22,14 @@ FAR_SHIFT = 2
 NEAR_STANDING = 0b0011
 FAR_STANDING = 0b1100
 
+IS_COMPILED = False
+KINDS: dict[str, Any] = {}  # to compiled code, the names of these classes mean the C types
+
 
 def _record(cls: _Record) -> _Record:
     hints = get_type_hints(cls, include_extras=True)
     cls._fields_ = [(name, hint.__metadata__[0]) for name, hint in hints.items()]
+    KINDS[cls.__name__] = cls
     return cls
 
 
@@ -113,46 +115,6 @@ class Arc(ctypes.Structure):
 
     weight: Double
     target: Int32
-
-
-def vertices() -> Column[Vertex]:
-    """Return an empty column of vertices."""
-    return zeroed(Vertex, 0)
-
-
-def blank_vertex() -> Vertex:
-    """Return a vertex that has no edge and is in nothing."""
-    return Vertex(component=-1, parent=-1, anchor=-1, cluster=-1)
-
-
-def slots(size: int) -> Column[Slot]:
-    """Return a zeroed column of slots."""
-    return zeroed(Slot, size)
-
-
-def halves() -> Column[Half]:
-    """Return an empty column of halves."""
-    return zeroed(Half, 0)
-
-
-def contributions(size: int) -> Column[Contribution]:
-    """Return a zeroed column of contributions."""
-    return zeroed(Contribution, size)
-
-
-def heaps() -> Column[HeapEnds]:
-    """Return an empty column of heaps."""
-    return zeroed(HeapEnds, 0)
-
-
-def nodes() -> Column[Node]:
-    """Return an empty column of nodes."""
-    return zeroed(Node, 0)
-
-
-def arcs(size: int) -> Column[Arc]:
-    """Return a zeroed column of arcs."""
-    return zeroed(Arc, size)
 
 
 def prefetch(item: Any) -> None:

@@ -1,7 +1,8 @@
-cdef double _rounding_error(double left, double right) noexcept
+cdef double rounding_error(double left, double right) noexcept
 
 
 @cython.final
+@cython.no_gc
 cdef class ExactSums:
     cdef double[::1] value, _remainder
     cdef dict _spilled
@@ -16,6 +17,7 @@ cdef class ExactSums:
 
 
 @cython.final
+@cython.no_gc
 cdef class SquareSum:
     cdef ExactSums _sums
 

@@ -20,7 +20,7 @@ _LARGE_TERMS = 1
 _SMALL_TERMS = 2
 
 
-def _rounding_error(left: float, right: float) -> float:
+def rounding_error(left: float, right: float) -> float:
     """Return exactly what `left + right` loses to rounding (Knuth's two-sum)."""
     total = left + right
     taken = total - left
@@ -48,7 +48,7 @@ class ExactSums:
     def add(self, cell: int, amount: float) -> None:
         """Add an amount of either sign."""
         before = self.value[cell]
-        if len(self._remainder) or _rounding_error(before, amount) != 0:
+        if len(self._remainder) or rounding_error(before, amount) != 0:
             self._add_with_remainder(cell, amount)
         else:
             self.value[cell] = before + amount
@@ -76,11 +76,11 @@ class ExactSums:
         if not len(self._remainder):
             self._remainder = floats(len(self.value))
         high = self.value[cell] + amount
-        carry = _rounding_error(self.value[cell], amount)
+        carry = rounding_error(self.value[cell], amount)
         low = self._remainder[cell] + carry
         # A spilled sum has NaN for its remainder, so it fails this test too.
-        if _rounding_error(self._remainder[cell], carry) == 0:
-            self._remainder[cell] = _rounding_error(high, low)
+        if rounding_error(self._remainder[cell], carry) == 0:
+            self._remainder[cell] = rounding_error(high, low)
             self.value[cell] = high + low
         else:
             self._add_by_parts(cell, amount)

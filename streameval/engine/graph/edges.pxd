@@ -1,4 +1,5 @@
 @cython.final
+@cython.no_gc
 cdef class Graph:
     cdef records.Vertex[::1] vertex
     cdef records.Slot[::1] slot

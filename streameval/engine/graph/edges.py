@@ -10,7 +10,15 @@ from __future__ import annotations
 
 from streameval.engine.containers import records
 from streameval.engine.containers.buffers import Column
-from streameval.engine.containers.columns import grown, ints32
+from streameval.engine.containers.columns import (
+    blank,
+    grown,
+    ints32,
+    no_halves,
+    no_slots,
+    no_vertices,
+    padded,
+)
 from streameval.engine.containers.sums import ExactSums
 from streameval.engine.containers.worklist import IdPool
 
@@ -22,30 +30,34 @@ class Graph:
     """An undirected graph over dense vertex numbers. Every change takes amortised O(1)."""
 
     def __init__(self) -> None:
-        self.vertex = records.vertices()
-        self.slot = records.slots(0)
-        self.half = records.halves()
+        self.vertex = no_vertices
+        self.slot = no_slots
+        self.half = no_halves
         self._slots_used = 0
         self.rewirings = 0  # how many edges have come or gone
         # by edge
         self.edges = IdPool()
         self.weights = ExactSums()
         self._next_in_bucket = ints32()
-        self._bucket = grown(ints32(), 1, -1)
+        self._bucket = padded(ints32(), 1, -1)
         # What a weight of 1 is stored as. Ageing raises it in place of lowering every weight.
         self.unit = 1.0
         self.hub_degree = HUB_DEGREE
 
     def reserve_vertices(self, capacity: int) -> None:
         """Make room for `capacity` vertices."""
-        self.vertex = grown(self.vertex, capacity, records.blank_vertex())
+        known = len(self.vertex)
+        self.vertex = grown(self.vertex, capacity)
+        for vertex in range(known, capacity):
+            self.vertex[vertex].component = self.vertex[vertex].parent = -1
+            self.vertex[vertex].anchor = self.vertex[vertex].cluster = -1
 
     def reserve_edges(self, capacity: int) -> None:
         """Make room for `capacity` edges, a power of two, when every edge id is in use."""
         self.half = grown(self.half, 2 * capacity)
         self.weights.reserve(capacity)
         self._next_in_bucket = ints32(capacity)
-        self._bucket = grown(ints32(), 2 * capacity, -1)
+        self._bucket = padded(ints32(), 2 * capacity, -1)
         for edge in range(self.edges.issued):
             self._file(edge)
 
@@ -206,7 +218,7 @@ class Graph:
     def _repack(self, extra: int) -> None:
         """Copy every block to a fresh column, leaving abandoned blocks and idle room behind."""
         old = self.slot
-        self.slot = records.slots(extra + 9 * self.edges.count // 2 + 2 * len(self.vertex))
+        self.slot = blank(no_slots, extra + 9 * self.edges.count // 2 + 2 * len(self.vertex))
         self._slots_used = 0
         for vertex in range(len(self.vertex)):
             self._move_block(vertex, old, (3 * self.vertex[vertex].degree + 1) // 2)

@@ -1,4 +1,5 @@
 @cython.final
+@cython.no_gc
 cdef class Triangles:
     cdef Graph _graph
     cdef long long _squared_degrees, _spent

@@ -11,10 +11,12 @@ cdef class Vertices:
     cdef IdPool _pool
     cdef long long arrivals
 
+    @cython.locals(recent=cython.longlong[::1])
     cdef void reserve(self, Py_ssize_t capacity)
     cdef void prefetch(self, key) noexcept
     @cython.locals(small=cython.longlong, place=cython.Py_ssize_t, vertex=cython.int)
     cdef int find(self, key) except -2
     cdef int add(self, key) except -1
     cdef void drop(self, int vertex)
+    cdef inline void _remember(self, long long small, int vertex) noexcept
     cdef void _forget(self, int vertex) noexcept

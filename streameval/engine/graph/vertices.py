@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from streameval._base.values import checked_key
 from streameval.engine.containers import records
-from streameval.engine.containers.columns import bytes8, grown, ints32, ints64
+from streameval.engine.containers.columns import bytes8, grown, ints32, ints64, padded
 from streameval.engine.containers.worklist import IdPool
 
 
@@ -30,7 +30,7 @@ class Vertices:
         self._pool = IdPool()
         # A dict look-up takes four cache misses in a row. For integer keys, a table of recent
         # keys with their numbers takes one.
-        self._recent = grown(ints64(), 1, -1)
+        self._recent = padded(ints64(), 1, -1)
         self._place = ints32()
         self.arrivals = 0
 
@@ -38,8 +38,10 @@ class Vertices:
         """Make room for `capacity` vertices, a power of two."""
         self.entered = grown(self.entered, capacity)
         self.pinned = grown(self.pinned, capacity)
-        self._recent = grown(ints64(), 2 * capacity, -1)
+        recent, self._recent = self._recent, padded(ints64(), 2 * capacity, -1)
         self._place = ints32(capacity)
+        for place in range(len(recent)):
+            self._remember(recent[place] >> 32, recent[place] & 0x7FFF_FFFF)
         self.keys.extend([None] * (capacity - len(self.keys)))
 
     def prefetch(self, key: Hashable) -> None:
@@ -60,8 +62,7 @@ class Vertices:
             vertex = self.numbers.get(key, -1)
             if vertex < 0:
                 return -1
-            self._recent[place] = small << 32 | vertex
-            self._place[vertex] = place
+            self._remember(small, vertex)
         return self._recent[place] & 0x7FFF_FFFF
 
     def add(self, key: Hashable) -> int:
@@ -71,6 +72,7 @@ class Vertices:
         self.keys[vertex] = key
         self.arrivals += 1
         self.entered[vertex] = self.arrivals
+        self._remember(_small_integer(key), vertex)
         return vertex
 
     def drop(self, vertex: int) -> None:
@@ -80,6 +82,11 @@ class Vertices:
         self.entered[vertex] = 0
         self._forget(vertex)
         self._pool.give(vertex)
+
+    def _remember(self, small: int, vertex: int) -> None:
+        if small >= 0:
+            self._place[vertex] = small & (len(self._recent) - 1)
+            self._recent[self._place[vertex]] = small << 32 | vertex
 
     def _forget(self, vertex: int) -> None:
         if self._recent[self._place[vertex]] & 0x7FFF_FFFF == vertex:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from streameval.engine.containers.chains import Chains
-from streameval.engine.containers.columns import floats, grown, ints32, ints64
+from streameval.engine.containers.columns import floats, grown, ints32, ints64, padded
 from streameval.engine.containers.sums import ExactSums
 from streameval.engine.containers.worklist import IdPool
 from streameval.engine.leiden.agenda import Agenda
@@ -33,7 +33,7 @@ class Parts:
 
     def reserve_vertices(self, capacity: int) -> None:
         """Make room for `capacity` vertices."""
-        self.of = grown(self.of, capacity, -1)
+        self.of = padded(self.of, capacity, -1)
         self.strength = grown(self.strength, capacity)
         self.members.reserve_items(capacity)
 

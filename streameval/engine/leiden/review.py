@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from streameval.engine.containers import records
 from streameval.engine.containers.buffers import Column
-from streameval.engine.containers.columns import grown, ints32
+from streameval.engine.containers.columns import blank, grown, ints32, no_arcs, no_nodes
 from streameval.engine.containers.worklist import Stack
 from streameval.engine.graph.edges import Graph
 from streameval.engine.leiden.links import Links
@@ -47,10 +47,10 @@ class Review:
         self._opened = Stack()
         self._place = ints32()  # by vertex: its node
         self._outpost = ints32()  # by part: the node that stands for it, or 0
-        self._node = records.nodes()
-        self._merged = records.nodes()  # the next level, while it is being built
-        self._arc = records.arcs(0)
-        self._merged_arc = records.arcs(0)
+        self._node = no_nodes
+        self._merged = no_nodes  # the next level, while it is being built
+        self._arc = no_arcs
+        self._merged_arc = no_arcs
         self._home = ints32()  # by node: its part
         self._group = ints32()  # by node
         self._count = 0  # the nodes that can move
@@ -97,8 +97,8 @@ class Review:
             self._node = grown(self._node, 2 * self._members.size)
             self._merged = grown(self._merged, 2 * self._members.size)
         if halves > len(self._arc):
-            self._arc = records.arcs(2 * halves)
-            self._merged_arc = records.arcs(2 * halves)
+            self._arc = blank(no_arcs, 2 * halves)
+            self._merged_arc = blank(no_arcs, 2 * halves)
         if len(self._parts.birth) > len(self._outpost):
             self._outpost = ints32(len(self._parts.birth))
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from math import log2
 
-from streameval.engine.containers.columns import grown, ints32, ints64
+from streameval.engine.containers.columns import grown, ints32, ints64, padded
 from streameval.engine.containers.sums import ExactSums
 from streameval.engine.containers.worklist import IdPool
 from streameval.results import Agreement
@@ -70,7 +70,7 @@ class Contingency:
 
     def reserve_vertices(self, capacity: int) -> None:
         """Make room for `capacity` vertices."""
-        self._group = grown(self._group, capacity, -1)
+        self._group = padded(self._group, capacity, -1)
 
     def arrive(self, vertex: int, key: Hashable, cluster: int) -> None:
         """Count a vertex in, if it has a true group."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from streameval.engine.containers.chains import Chains
-from streameval.engine.containers.columns import grown, ints32
+from streameval.engine.containers.columns import grown, ints32, padded
 from streameval.engine.containers.worklist import Worklist
 from streameval.engine.graph.edges import Graph
 from streameval.engine.graph.vertices import Vertices
@@ -37,7 +37,7 @@ class Roster:
         self._members.reserve_chains(capacity + 1)
         self._members.reserve_items(capacity)
         self._moved.reserve(capacity)
-        self._last_told = grown(self._last_told, capacity, _OUTSIDE)
+        self._last_told = padded(self._last_told, capacity, _OUTSIDE)
         if self.contingency is not None:
             self.contingency.reserve_vertices(capacity)
 

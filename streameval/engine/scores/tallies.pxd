@@ -34,7 +34,7 @@ cdef class Tallies:
     cdef double volume(self, int cluster) noexcept
     cdef double conductance(self, int cluster) except -1
     cdef double _total(self, bint whole) noexcept
-    cdef void _book(self, int u, int v, double amount)
+    cdef void _book(self, int u, int v, double amount, int edges)
     cdef void _rebook(self, int vertex, int before, int after, int other)
     cdef inline void _book_end(self, int vertex, int cluster, int kind, double amount)
     cdef void _reserve_clusters(self, Py_ssize_t capacity)

@@ -12,7 +12,7 @@ from math import fsum
 from streameval.engine.containers import records
 from streameval.engine.containers.columns import floats, grown, ints32, ints64
 from streameval.engine.containers.maxtree import MaxTree
-from streameval.engine.containers.sums import ExactSums, SquareSum
+from streameval.engine.containers.sums import ExactSums, SquareSum, rounding_error
 from streameval.engine.containers.worklist import Worklist
 from streameval.engine.graph.edges import Graph
 from streameval.engine.scores.roster import Roster
@@ -129,7 +129,7 @@ class Tallies:
             weight = graph.weights.value[graph.slot[slot].half >> 1] if self.uneven else 1.0
             self._bundled[bundles] = other
             bundles += held == 0
-            if held + weight - weight != held or held + weight - held != weight:
+            if rounding_error(held, weight):
                 self._rebook(vertex, before, cluster, other)
             self._bundle_weight[other + 1] += weight
             self._bundle_edges[other + 1] += 1
@@ -225,13 +225,14 @@ class Tallies:
         cluster = graph.vertex[u].cluster
         if not (before and after) and cluster >= 0 and cluster == graph.vertex[v].cluster:
             self.changed.push(cluster)
-        if before:
-            self._book(u, v, -before)
-        if after:
-            self._book(u, v, after)
+        if rounding_error(after, -before):
+            self._book(u, v, -before, 0)
+            self._book(u, v, after, 0)
+        else:
+            self._book(u, v, after - before, (after > 0) - (before > 0))
 
-    def _book(self, u: int, v: int, amount: float) -> None:
-        """Add or, if the amount is negative, take out an edge."""
+    def _book(self, u: int, v: int, amount: float, edges: int) -> None:
+        """Add weight, of either sign, and edges between two vertices."""
         graph = self._graph
         cluster = graph.vertex[u].cluster
         other = graph.vertex[v].cluster
@@ -239,7 +240,7 @@ class Tallies:
         self._totals.add(kind, amount)
         self._book_end(u, cluster, kind, amount)
         if kind == _INSIDE:
-            self.edges_inside[cluster] += 1 if amount > 0 else -1
+            self.edges_inside[cluster] += edges
         else:
             self._book_end(v, other, kind, amount)
 

@@ -8,6 +8,7 @@ cdef class Ledger:
     cdef void advance(self, double time)
     cdef bint has_expired(self, double time) except -1
     cdef void prefetch(self, int edge) noexcept
+    cdef void prefetch_payment(self, int half) noexcept
     cdef inline bint debit(self, int u, int v, double amount, double time) except -1
     cdef inline bint replace(self, int u, int v, double weight, double time) except -1
     cdef inline bint remove(self, int u, int v, double time) except -1

@@ -48,6 +48,10 @@ class Ledger:
         """Start to fetch what a contribution to an edge changes."""
         self._pipeline.tallies.prefetch_edge(edge)
 
+    def prefetch_payment(self, half: int) -> None:
+        """Start to fetch all that a contribution changes, now that `prefetch` has had time."""
+        self.prefetch(half >> 1)
+
     def stored(self, weight: float, time: float) -> float:  # noqa: ARG002
         """Return a weight in the unit of the accounts."""
         return weight

@@ -14,6 +14,7 @@ cdef class Window(Ledger):
     cdef void advance(self, double time)
     cdef bint has_expired(self, double time) except -1
     cdef void prefetch(self, int edge) noexcept
+    cdef void prefetch_payment(self, int half) noexcept
     cdef inline double _oldest_time(self) noexcept
     cdef inline void _prefetch_expiries(self) noexcept
     cdef inline void _expire(self, int entry)

@@ -14,7 +14,7 @@ import numpy as np
 from streameval._base.batches import Array
 from streameval._base.values import exact_decimal
 from streameval.engine.containers import records
-from streameval.engine.containers.columns import grown
+from streameval.engine.containers.columns import blank, grown, no_contributions, no_heaps
 from streameval.engine.containers.maxtree import MaxTree
 from streameval.engine.containers.worklist import IdPool
 from streameval.engine.pipeline import Pipeline
@@ -51,8 +51,8 @@ class Window(Ledger):
     def __init__(self, pipeline: Pipeline, width: float) -> None:
         super().__init__(pipeline)
         self._width = width
-        self._heap = records.heaps()
-        self._entry = records.contributions(1)
+        self._heap = no_heaps
+        self._entry = blank(no_contributions, 1)
         self._entry[_SENTINEL].time = _NEVER
         self._ids = IdPool()
         self._ids.take()
@@ -81,6 +81,11 @@ class Window(Ledger):
         """Start to fetch what a contribution to an edge changes."""
         Ledger.prefetch(self, edge)
         records.prefetch(self._heap[self._account(2 * edge)])
+
+    def prefetch_payment(self, half: int) -> None:
+        """Start to fetch all that a contribution changes, now that `prefetch` has had time."""
+        Ledger.prefetch(self, half >> 1)
+        records.prefetch(self._entry[self._heap[self._account(half)].newest])
 
     def entries(self) -> tuple[Array, Array, Array]:
         """Return the contributions in order of time. One that has gone has no weight."""

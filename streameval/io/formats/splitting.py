@@ -113,8 +113,9 @@ class Splitter:
         kept, startless, done = ["\n"], [], 1
         self.held = Block(0, "", {})
         odd_line = self._odd['"' in text]
-        is_plain = '"' not in text and not self._may_be_odd(text)
-        while not is_plain and (odd := odd_line.search(text, done - 1)):
+        if '"' not in text and not self._odd_starts[starts := _first_bytes(text)].any():
+            return text, np.arange(number, number + len(starts))
+        while odd := odd_line.search(text, done - 1):
             start, end = odd.end(), text.index("\n", odd.end()) + 1
             kept.append(text[done:start])
             number += kept[-1].count("\n")
@@ -144,11 +145,6 @@ class Splitter:
             lines, np.array(startless, int) - block.first
         )
 
-    def _may_be_odd(self, text: str) -> bool:
-        """Look at the first byte of each line, which is many times quicker than a pattern."""
-        data = np.frombuffer(text.encode(errors="replace"), np.uint8)
-        return bool(self._odd_starts[data[1:][data[:-1] == ord("\n")]].any())
-
     def _parts(self, text: str) -> list[tuple[Array, Any]]:
         if not text:
             return []
@@ -158,7 +154,9 @@ class Splitter:
         for row in misfits:
             others[row.actual_columns].append(row)
         places = np.arange(len(table) + len(misfits))
-        parts = [(np.delete(places, [row.number - 1 for row in misfits]), table)]
+        parts = [
+            (np.delete(places, [row.number - 1 for row in misfits]) if misfits else places, table)
+        ]
         for width, rows in others.items():
             table, _ = self._parse("".join(f"{row.text}\n" for row in rows), width)
             parts.append((places[[row.number - 1 for row in rows]], table))
@@ -203,6 +201,12 @@ class Splitter:
             )
             table = pa.table(list(columns), names)
         return table.combine_chunks(), misfits
+
+
+def _first_bytes(text: str) -> Array:
+    """Return the first byte of each line, to look at which is many times quicker than a pattern."""
+    data = np.frombuffer(text.encode(errors="replace"), np.uint8)
+    return data[1:].take(np.flatnonzero(data[:-1] == ord("\n")))
 
 
 def split(line: str, delimiter: str) -> list[str]:

@@ -21,6 +21,7 @@ from streameval._base.batches import (
     batch_of_events,
     event_place,
     joined,
+    repeated,
     row_of_event,
 )
 from streameval._base.storage import naming
@@ -56,11 +57,12 @@ class Extent:
 
     def _include(self, batch: Batch) -> None:
         self.rows += int(batch.counted.sum())
-        times = batch.times[~np.isnan(batch.times)]
+        untimed = np.isnan(batch.times)
+        times = batch.times[~untimed] if untimed.any() else batch.times
         if batch.ends is not None:
             self.last_end = float(np.fmax.reduce(batch.ends, initial=self.last_end))
         if len(times):
-            self.in_order &= bool((np.diff(times, prepend=self.latest) >= 0).all())
+            self.in_order &= bool(self.latest <= times[0] and (times[:-1] <= times[1:]).all())
             self.whole_times &= bool((times == np.floor(times)).all())
             self.earliest = min(self.earliest, float(times.min()))
             self.latest = max(self.latest, float(times.max()))
@@ -160,7 +162,9 @@ def _spooled(batches: Iterable[Batch]) -> Iterator[Batch]:
     def later() -> Iterator[Batch]:
         spool.seek(0)
         for place in places:
-            yield Batch(**pickle.load(spool), place=place)
+            size, constants, columns = pickle.load(spool)
+            columns |= {name: repeated(value, size) for name, value in constants.items()}
+            yield Batch(**columns, place=place)
         spool.close()
 
     rest = later()
@@ -168,8 +172,13 @@ def _spooled(batches: Iterable[Batch]) -> Iterator[Batch]:
     for batch in batches:
         places.append(batch.place)
         columns = {name: getattr(batch, name) for name in (*batch.columns, "dated", "names")}
+        constants = {
+            name: columns.pop(name)[0]
+            for name in ("ops", "weights", "counted")
+            if len(batch) and (columns[name] == columns[name][0]).all()
+        }
         with naming(Path(tempfile.tempdir or "a temporary file")):
-            pickle.dump(columns, spool, pickle.HIGHEST_PROTOCOL)
+            pickle.dump((len(batch), constants, columns), spool, pickle.HIGHEST_PROTOCOL)
     return rest
 
 
