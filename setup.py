@@ -66,33 +66,38 @@ class BuildIfPossible(build_ext):
             self.extensions = []
 
 
-class ConstantsInPlace(ast.NodeTransformer):
-    """Writes a module's private numbers where they are used, so that C sees constants."""
+class Inliner(ast.NodeTransformer):
+    """Writes some values where they are used.
+
+    C then sees a module's private numbers as constants, and counts no references to the graph.
+    """
+
+    ALIAS = "graph = self._graph"
 
     def __init__(self) -> None:
-        """Start with those of `math`."""
+        """Start with the numbers of `math`."""
         self.values: dict[str, ast.expr] = {"inf": ast.Constant(inf), "nan": ast.Constant(nan)}
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST | None:
-        """Take out the definition of a number."""
+        """Take out the definition of such a value."""
         self.generic_visit(node)
         name = getattr(node.targets[0], "id", "")
         is_number = not any(isinstance(part, ast.Name) for part in ast.walk(node.value))
         if (name.startswith("_") and name.isupper() and is_number) or ast.unparse(
             node
-        ) == "graph = self._graph":
+        ) == self.ALIAS:
             self.values[name] = node.value
             return None
         return node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        """Forget the function's aliases at its end."""
+        """Forget the alias at the end of its function."""
         self.generic_visit(node)
         self.values.pop("graph", None)
         return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
-        """Put a number in the place of its name."""
+        """Put a value in the place of its name."""
         return self.values.get(node.id, node)
 
 
@@ -131,7 +136,7 @@ def joined() -> tuple[str, str]:
     statements = [
         node
         for name in order
-        for node in codes[name].visit(ConstantsInPlace().visit(trees[name])).body
+        for node in codes[name].visit(Inliner().visit(trees[name])).body
         if getattr(node, "module", "") not in (*trees, "__future__")
     ]
     defined = Counter(

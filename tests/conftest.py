@@ -59,4 +59,5 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_collection_finish():
+    gc.set_threshold(20_000)
     gc.freeze()  # else every full collection walks through all the libraries

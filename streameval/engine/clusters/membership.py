@@ -58,10 +58,14 @@ class Membership:
 
     def settle(self) -> None:
         """Place every vertex that the changes to the cores may have moved."""
-        while self._cores.changed.size:
-            self._reanchor(self._cores.changed.pop())
-        while self._unplaced.size:
-            self._place(self._unplaced.pop())
+        changed, unplaced = self._cores.changed, self._unplaced
+        while changed.size:
+            self._graph.prefetch_for(changed)
+            self._reanchor(changed.pop())
+        while unplaced.size:
+            self._graph.prefetch_for(unplaced)
+            self._roster.prefetch(unplaced.items[unplaced.size - 1])
+            self._place(unplaced.pop())
 
     def _reanchor(self, vertex: int) -> None:
         graph = self._graph

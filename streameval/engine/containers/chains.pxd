@@ -4,6 +4,7 @@ cdef class Chains:
 
     cdef void reserve_chains(self, Py_ssize_t capacity)
     cdef void reserve_items(self, Py_ssize_t capacity)
+    cdef void prefetch(self, int item) noexcept
     cdef void append(self, int chain, int item) noexcept
     cdef void remove(self, int chain, int item) noexcept
     cdef int after(self, int chain, int item) noexcept

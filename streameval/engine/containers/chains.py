@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from streameval.engine.containers import records
 from streameval.engine.containers.columns import grown, ints32, padded
 
 
@@ -21,6 +22,11 @@ class Chains:
         """Make room for the items below `capacity`."""
         self._next = grown(self._next, capacity)
         self._previous = grown(self._previous, capacity)
+
+    def prefetch(self, item: int) -> None:
+        """Start to fetch an item's links."""
+        records.prefetch(self._next[item])
+        records.prefetch(self._previous[item])
 
     def append(self, chain: int, item: int) -> None:
         """Put an item at the end of a chain."""

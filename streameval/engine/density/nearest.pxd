@@ -13,6 +13,7 @@ cdef class ByRank(BySimilarity):
     cdef void unlinking(self, int edge)
     @cython.locals(told=cython.int)
     cdef void _find_flips(self)
+    cdef inline void _prefetch_rivals(self, int vertex) noexcept
     @cython.locals(crossed=cython.int, unsure=cython.bint, crossed_there=cython.bint)
     cdef void _check(self, int vertex)
     cdef bint _restand(self, long long slot, int standing) except -1

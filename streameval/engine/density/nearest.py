@@ -76,19 +76,26 @@ class ByRank(BySimilarity):
 
     def _find_flips(self) -> None:
         for index in range(max(self._rewired.size - 2, 0), self._rewired.size):
-            self._graph.prefetch_neighbors(self._rewired.items[index])
+            self._prefetch_rivals(self._rewired.items[index])
         BySimilarity._find_flips(self)
         for index in range(self._unranked.size):
             if index + 2 < self._unranked.size:
                 self._graph.prefetch_block(self._unranked.items[index + 2])
             if index + 1 < self._unranked.size:
-                self._graph.prefetch_neighbors(self._unranked.items[index + 1])
+                self._prefetch_rivals(self._unranked.items[index + 1])
             self._rank(self._unranked.items[index])
         self._unranked.clear()
         told = 0
         while told < self._restood.size:
             told = self._tell_far_ends(told)
         self._restood.clear()
+
+    def _prefetch_rivals(self, vertex: int) -> None:
+        """Start to fetch the first neighbours that share a triangle with a vertex."""
+        graph = self._graph
+        start = graph.vertex[vertex].start
+        for slot in range(start, start + min(graph.vertex[vertex].degree, 200)):
+            records.prefetch(graph.vertex[graph.slot[slot].neighbor * (graph.slot[slot].tag != 0)])
 
     def _check(self, vertex: int) -> None:
         """Find the vertices at which an edge of a rewired vertex has crossed the cut."""
@@ -101,6 +108,8 @@ class ByRank(BySimilarity):
         for slot in range(start, start + degree - graph.vertex[vertex].dormant):
             other = graph.slot[slot].neighbor
             tag = graph.slot[slot].tag
+            if not tag:  # it is in no triangle and was in none, so no degree bears on it
+                continue
             common = tag >> records.COMMON_SHIFT
             unsure = common > self._most_common_in_floats
             near = _standing(_key(common, graph.vertex[other].degree), cut)
@@ -142,8 +151,8 @@ class ByRank(BySimilarity):
         degree = graph.vertex[vertex].degree
         most_common = hubs = 0
         for index in range(degree):
-            other = graph.slot[start + index].neighbor
             common = graph.slot[start + index].tag >> records.COMMON_SHIFT
+            other = graph.slot[start + index].neighbor if common else vertex  # spares a cache miss
             most_common = max(most_common, common)
             hubs |= graph.vertex[other].dormant
             self._keys[index] = _key(common, graph.vertex[other].degree)

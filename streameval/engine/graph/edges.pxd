@@ -18,6 +18,7 @@ cdef class Graph:
     cdef void prefetch_end_of_block(self, int vertex) noexcept
     cdef void prefetch_block(self, int vertex) noexcept
     cdef void prefetch_neighbors(self, int vertex) noexcept
+    cdef void prefetch_for(self, Worklist stack) noexcept
     cdef int find(self, int u, int v) noexcept
     cdef long long slot_of(self, int half) noexcept
     cdef int link(self, int u, int v) except -1

@@ -20,7 +20,7 @@ from streameval.engine.containers.columns import (
     padded,
 )
 from streameval.engine.containers.sums import ExactSums
-from streameval.engine.containers.worklist import IdPool
+from streameval.engine.containers.worklist import IdPool, Worklist
 
 # From this degree on, it pays to keep books on a vertex's neighbours, and not to go through them.
 HUB_DEGREE = 1024
@@ -92,6 +92,11 @@ class Graph:
         start = self.vertex[vertex].start
         for slot in range(start, start + min(self.vertex[vertex].degree, 200)):
             records.prefetch(self.vertex[self.slot[slot].neighbor])
+
+    def prefetch_for(self, stack: Worklist) -> None:
+        """Start to fetch the slots of the vertex that is next but one."""
+        if stack.size > 1:
+            self.prefetch_block(stack.items[stack.size - 2])
 
     def find(self, u: int, v: int) -> int:
         """Return the half at `u` of the edge between two vertices, or -1."""

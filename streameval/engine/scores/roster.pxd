@@ -12,6 +12,7 @@ cdef class Roster:
     cdef void reserve_vertices(self, Py_ssize_t capacity)
     cdef void score_against(self, dict truth)
     cdef void regroup(self, key, group)
+    cdef void prefetch(self, int vertex) noexcept
     cdef void move(self, int vertex, int cluster)
     cdef void arrive(self, int vertex)
     cdef void depart(self, int vertex)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from streameval.engine.containers import records
 from streameval.engine.containers.chains import Chains
 from streameval.engine.containers.columns import grown, ints32, padded
 from streameval.engine.containers.worklist import Worklist
@@ -65,6 +66,11 @@ class Roster:
             contingency.truth[key] = group
         if vertex >= 0:
             contingency.arrive(vertex, key, self._graph.vertex[vertex].cluster)
+
+    def prefetch(self, vertex: int) -> None:
+        """Start to fetch what a move changes."""
+        self._members.prefetch(vertex)
+        records.prefetch(self._moved.holds[vertex])
 
     def move(self, vertex: int, cluster: int) -> None:
         """Put a vertex in another cluster, or in none."""
