@@ -3,6 +3,7 @@
 import pickle
 import random
 from itertools import combinations, islice
+from pathlib import Path
 
 import pytest
 from harness import (
@@ -223,6 +224,27 @@ def test_batches_that_fetch_ahead(rule_name, timing, monkeypatch):
     for _ in range(8):
         harness.apply_batch(list(islice(events, 100)))
         harness.check()
+
+
+@pytest.mark.parametrize("keys", ["a", "abc"])
+def test_a_file_whose_vertices_keep_leaving_and_coming_back_under_other_numbers(keys):
+    rng = random.Random(keys)
+    rows = [(t, *rng.sample("pqrstuvwxyz", 2), rng.choice(keys)) for t in range(600)]
+    Path("e.csv").write_text("t,u,v,k\n" + "".join(f"{t},{u},{v},{k}\n" for t, u, v, k in rows))
+    reports = se.run("e.csv", se.Monitor(window=9), every_events=1, key="k")
+    for (now, *_, key), report in zip(rows, reports, strict=True):
+        live = [frozenset(ends) for t, *ends, k in rows[max(now - 8, 0) : now + 1] if k == key]
+        assert (report.nodes, report.edges) == (len(frozenset().union(*live)), len(set(live)))
+
+
+def test_small_monitors_that_grow_side_by_side_leave_each_other_alone():
+    rng = random.Random("shelves")
+    fleet = [(Harness(rule, {"window": 12}), random_events(rng, 20)) for rule in RULES.values()]
+    for _ in range(12):
+        for harness, events in fleet:
+            harness.apply_batch(list(islice(events, 8)))
+        for harness, _ in fleet:
+            harness.check()
 
 
 def test_many_contributions_to_few_edges_some_late_and_some_tied():

@@ -3,10 +3,13 @@
 import pickle
 import random
 import tracemalloc
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import pytest
 from commands import as_csv, contacts
+from harness import RULES, WATCHED, random_events
 
 import streameval as se
 from streameval.io.formats import unpacking
@@ -190,3 +193,29 @@ def test_late_events_in_a_batch_do_not_make_a_key_as_recent_as_the_watermark():
     assert operator.keys() == ["k"]
     operator.drop_idle(5)
     assert operator.keys() == []
+
+
+@pytest.mark.filterwarnings("ignore:the truth matches no vertex", "ignore:.*as a late one")
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        lambda template: None,
+        lambda template: (template.assign(5, "new"), template.set_truth(4, "new")),
+        lambda template: template.report(),
+        lambda template: template.advance(30),
+        lambda template: template.remove_edge(1, 2, time=0),
+        lambda template: template.add_edge(1, 2, time=0),
+    ],
+    ids=["unused", "relabelled", "reported", "advanced", "skipped", "fed"],
+)
+def test_each_key_starts_as_the_template_and_shares_nothing_with_others(prepare):
+    template = se.Monitor(RULES["given"], window=12, **WATCHED | {"alerts": ["edges < 99 for 3"]})
+    prepare(template)
+    saved = template.to_bytes()
+    operator = se.KeyedOperator(template, every_events=1)
+    for key in range(3):
+        alone = se.Monitor.from_bytes(saved)
+        for event in islice(random_events(random.Random(key), vertices=12), 40):
+            alone.apply(event)
+            assert operator.process(key, event) == [replace(alone.report(), key=key)]
+    assert template.to_bytes() == saved
