@@ -199,7 +199,7 @@ def test_late_events_in_a_batch_do_not_make_a_key_as_recent_as_the_watermark():
 @pytest.mark.parametrize(
     "prepare",
     [
-        lambda template: None,
+        lambda _: None,
         lambda template: (template.assign(5, "new"), template.set_truth(4, "new")),
         lambda template: template.report(),
         lambda template: template.advance(30),
