@@ -12,8 +12,8 @@ from streameval._base.times import Time
 from streameval._base.values import as_float, is_missing, shown
 from streameval.errors import EventError
 
-# Far enough below the greatest float for a hundred million such weights to be summed.
 ONLY_ADDS = "only an add can be projected; drop this row"
+# Far enough below the greatest float for a hundred million such weights to be summed.
 HEAVIEST_WEIGHT = 1e300
 
 
