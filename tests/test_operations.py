@@ -25,6 +25,9 @@ from commands import (
 )
 from prometheus_client.parser import text_string_to_metric_families
 
+from streameval._base.batches import checked_batch
+from streameval.io.sources import portions
+
 ALERT = "modularity < 0.5 for 2"
 FLAGS = ("--window", 60, "--every", 10, "--confirm", 2, "--alert", ALERT, "--format", "jsonl")
 KEPT = ("--out", "run", "--resume")
@@ -84,6 +87,31 @@ def test_kills_and_signals_at_any_moment_change_no_byte():
     assert REPORTS.read_text() == expected
     again = streameval_command(*run)
     assert (again.stdout, REPORTS.read_text()) == ("", expected)
+
+
+@pytest.mark.parametrize("source", [("e.csv",), ("e.csv", "--follow"), ("-",)])
+def test_a_signal_need_not_wait_for_all_the_rows_that_were_read_at_once(source):
+    rows = contacts(10_000)
+    Path("e.csv").write_text(as_csv(rows))
+    run = ("run", *source, "--every-events", 1, "--format", "jsonl", *KEPT)
+    # Nobody reads the pipe further until the signal, so the run cannot finish before that.
+    with Path("e.csv").open() as file, started(*run, stdin=file, stdout=subprocess.PIPE) as process:
+        assert all(process.stdout.readline() for _ in range(1000))
+        process.send_signal(signal.SIGTERM)
+        assert "Stopped after" in process.communicate()[1]
+    assert len(lines_in(REPORTS)) < len(rows)
+
+
+def test_portions_follow_the_pace_of_their_taker(monkeypatch):
+    now, sizes, taken = [0.0], [], []
+    monkeypatch.setattr(portions, "monotonic", lambda: now[0])
+    whole = checked_batch(range(2000), range(1, 2001))
+    for portion in portions.portioned([whole[:1600], whole[:0], whole[1600:]]):
+        now[0] += len(portion) / (2048 if len(taken) < 1344 else 512)
+        sizes.append(len(portion))
+        taken += portion.sources.tolist()
+    assert sizes == [64, 256, 512, 512, 256, 0, 128, 128, 128, 16]
+    assert taken == list(range(2000))
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])

@@ -22,6 +22,7 @@ from streameval.errors import EmptyInputError, InputError, StreamEvalWarning, wa
 from streameval.io.formats.pulse import PULSE_SECONDS
 from streameval.io.formats.unpacking import File, explained
 from streameval.io.reading import Reading
+from streameval.io.sources.portions import portioned
 from streameval.io.sources.resumable import SILENCE, Trail
 from streameval.io.sources.source import Source, TableSource
 
@@ -137,7 +138,7 @@ class FollowedSource(Source):
         while True:
             file, rest = self._place(ended) if self._trail.events else self._next_file()
             self._knows_passed = True
-            for batch in rest:
+            for batch in portioned(rest):
                 self._trail.add(batch)
                 yield batch
             if isinstance(file, _GrowingFile):

@@ -15,6 +15,7 @@ from streameval._base.batches import Batch, Row, checked_batch
 from streameval.errors import InputError
 from streameval.io.formats.unpacking import File, explained
 from streameval.io.reading import Reading
+from streameval.io.sources.portions import portioned
 from streameval.io.sources.source import Source, TableSource
 
 SILENCE = checked_batch([], [])
@@ -82,15 +83,12 @@ class FileSource(TableSource):
 
     def events(self, checked: Callable[[int], None] = lambda _: None) -> Iterator[Batch]:
         """Return the events in time order, from the position on."""
-        return self._counted(super().events(checked))
+        return self._counted(portioned(_beyond(self._done, super().events(checked))))
 
     def _counted(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        seen = 0
         for batch in batches:
-            rest = batch[max(self._done - seen, 0) :]
-            seen += len(batch)
-            self._done += len(rest)
-            yield rest
+            self._done += len(batch)
+            yield batch
 
     @functools.cached_property
     def _digest(self) -> str:
@@ -99,6 +97,12 @@ class FileSource(TableSource):
             with explained(self.name), path.open("rb") as stream:
                 hashlib.file_digest(stream, lambda: digest)
         return digest.hexdigest()
+
+
+def _beyond(events: int, batches: Iterable[Batch]) -> Iterator[Batch]:
+    for batch in batches:
+        yield batch[max(events, 0) :]
+        events -= len(batch)
 
 
 class TrailedSource(Source):

@@ -31,6 +31,7 @@ from streameval.io.decoding.decoder import Decoder
 from streameval.io.decoding.layout import Layout, find_layout, header_test
 from streameval.io.formats.opening import open_table
 from streameval.io.reading import Reading
+from streameval.io.sources.portions import portioned
 
 _ROWS_AT_ONCE = 2**15
 _BYTES_IN_MEMORY = 2**26  # of a file's events; the rest wait in a temporary file
@@ -125,7 +126,7 @@ class TableSource(Source):
     def events(self, checked: Callable[[int], None] = lambda _: None) -> Iterable[Batch]:
         """Return the events: in time order, unless they are live."""
         if self.extent is None:
-            return self.batches()
+            return portioned(self.batches())
         surveyed = self.extent.survey(self.batches(), checked)
         batches = _spooled(surveyed) if self._is_stored else list(surveyed)
         return batches if self.extent.in_order else _by_time(batches)
