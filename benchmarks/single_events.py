@@ -21,7 +21,7 @@ _ROWS_BETWEEN_RECOMPUTATIONS = 50
 
 
 def rules() -> None:
-    """The standard workload under each rule, and in networkx."""
+    """The standard workload under each rule."""
     work = workload.standard()
 
     def row(rule: object) -> list[str]:
@@ -38,6 +38,11 @@ def rules() -> None:
 
     spread = "median", "99.9th percentile", "worst"
     print_table(["rule", "an event", *spread, "a batch of 1,000", "the load"], map(row, RULES))
+
+
+def peers() -> None:
+    """The standard workload in NetworKit and in networkx."""
+    work = workload.standard()
     recompute, storing = medians(
         partial(workload.recompute_seconds, work.graph), partial(_networkx_storing, work)
     )

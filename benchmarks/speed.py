@@ -14,7 +14,7 @@ from hard_cases import hard_cases
 from jobs import history, jobs
 from memory import memory
 from scale import batches, growth, huge_graph, long_file, soak
-from single_events import contacts, rules, uses
+from single_events import contacts, peers, rules, uses
 
 from streameval.engine import COMPILED
 
@@ -23,6 +23,7 @@ PARTS = {
     for part in (
         soak,
         rules,
+        peers,
         jobs,
         uses,
         growth,

@@ -1,7 +1,7 @@
 """Exact clusters and quality measures for a graph that keeps changing."""
 
 from streameval import constraints, measures
-from streameval.analysis.comparison import Evaluation, evaluate
+from streameval.analysis.evaluation import Evaluation, evaluate
 from streameval.analysis.tuning import Tuning, tune
 from streameval.assembly.run import record, run
 from streameval.errors import (

@@ -23,7 +23,7 @@ SOURCE = ROOT / "streameval"
 # A part may import from those before it.
 ORDER = [
     *("errors", "_base.values", "_base.times", "_base.settings", "_base.storage", "events"),
-    *("_base", "batch", "results", "rules", "constraints"),
+    *("_base", "batch", "results", "constraints", "rules"),
     *("engine.containers", "engine.graph", "engine.scores", "engine.clusters"),
     *(
         "engine.density",

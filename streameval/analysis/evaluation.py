@@ -1,147 +1,171 @@
-"""Every measure of one clustering, overall and by cluster, as plain data."""
+"""The public `evaluate`: one clustering by every measure, beside baselines."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+import os
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from streameval import measures
+from streameval._base.values import shown, suggestion
+from streameval.analysis.inputs import events_of, parted
+from streameval.analysis.scoring import (
+    BASELINES,
+    Sampling,
+    baseline_partition,
+    check_baseline,
+    evaluation_of,
+)
 from streameval.errors import SettingError
-from streameval.measures.cuts import bottleneck_of, least_of
-from streameval.measures.inputs import Graph, adjacency_of, induced
-from streameval.measures.perturbation import Perturber
-from streameval.measures.reliability import disconnection_of
-from streameval.monitor import Monitor, observer_of, recipe_of
-from streameval.results import Agreement
-from streameval.rules import Given, Leiden, is_directed
+from streameval.io.labels import read_labels
+from streameval.io.output.progress import progress
+from streameval.io.reading import Reading
+from streameval.measures.inputs import Cover
+from streameval.monitor import Monitor, observer_of
+from streameval.rules import Given, Rule, rule_flags, traits_of
+from streameval.stream.loop import Loop
+from streameval.stream.schedule import Schedule
 
-BASELINES = ("leiden", "louvain", "girvan-newman")
+if TYPE_CHECKING:
+    import pandas as pd
 
-# networkx takes about a microsecond for each vertex and edge, and again for each edge removed.
-_MOST_BETWEENNESS_WORK = 10**9
-_CLEAR_DIFFERENCE = 0.05
-_GOOD_AGREEMENT = 0.9
-
-
-@dataclass(frozen=True)
-class Sampling:
-    """The settings of the measures that are sampled."""
-
-    risk: float
-    trials: int
-    drop: float
-    stability_trials: int
-    seed: int
+NOT_OVERALL = ("rule", "sampling", "baselines", "per_cluster", "verdict", "violations")
 
 
-def evaluation_of(
-    monitor: Monitor, sampling: Sampling, advance: Callable[[int, int], None]
-) -> dict[str, Any]:
-    """Return the measures of a monitor's clusters. `advance` is told how many are done."""
-    report = monitor.report()
-    graph = monitor.to_networkx()
-    weight = "weight" if recipe_of(monitor)["weighted"] else None
-    adjacency = adjacency_of(graph, weight)
-    clusters = monitor.clusters()
-    stabilities = {}
-    if not isinstance(monitor.rule, Given):  # labels do not depend on edges
-        perturber = Perturber(
-            monitor.to_networkx(directed=is_directed(monitor.rule)),
-            monitor.rule,
-            "weight",
-            weighted=weight is not None,
-            drop=sampling.drop,
-            seed=sampling.seed,
-        )
-        stabilities = perturber.stability(
-            [cluster.members for cluster in clusters], sampling.stability_trials
-        )
-    rows: list[dict[str, Any]] = []
-    bottlenecks = []
-    for cluster in clusters:
-        advance(len(rows), len(clusters))
-        members = sorted(cluster.members, key=observer_of(monitor).inspector.entered)
-        inside = induced(adjacency, members)
-        bottlenecks.append(bottleneck_of(inside))
-        chances = disconnection_of(inside, sampling.trials, sampling.seed)
-        removals = chances.resilience(sampling.risk)
-        stability = stabilities.get(cluster.members)
-        rows.append(
-            {
-                **{name: getattr(cluster, name) for name in ("id", "label", "size")},
-                "cores": len(cluster.cores),
-                "shared": len(cluster.shared),
-                "edges": chances.edges,
-                **{name: getattr(cluster, name) for name in ("volume", "density", "conductance")},
-                "graph_conductance": asdict(bottlenecks[-1]),
-                "resilience": removals,
-                "resilience_range": chances.resilience_range(sampling.risk),
-                "relative_resilience": removals / chances.edges if chances.edges else None,
-                "disconnection_probability": {j: p for j, p in enumerate(chances) if p},
-                "disconnection_error": chances.error,
-                "stability": stability and asdict(stability),
-                "members": members,
-            }
-        )
-    overall = report.to_dict()
-    intra = least_of(bottlenecks)
-    return {
-        **{
-            name: overall[name]
-            for name in overall
-            if name not in ("time", "events", "changes", "alerts")
-        },
-        "overlapping_modularity": measures.overlapping_modularity(graph, clusters, weight=weight),
-        "intra_cluster_conductance": intra and asdict(intra),
-        "inter_cluster_conductance": 1 - max(c.conductance for c in clusters) if clusters else None,
-        **({"verdict": verdict(report.agreement)} if report.agreement else {}),
-        "per_cluster": rows,
-    }
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """What `evaluate` has found. Bounds and estimates take a column or a row for each part.
+
+    >>> evaluate(nx.barbell_graph(4, 0), Leiden())
+    <Evaluation of --rule leiden --resolution 1>
+    """
+
+    _name: str
+    _found: dict[str, Any]
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        """A row for each measure, with a column for the rule and one for each baseline.
+
+        >>> evaluate(nx.barbell_graph(4, 0), against="louvain").overall.columns.tolist()
+        ['nearest', 'louvain']
+        """
+        import pandas as pd
+
+        columns = [(self._name, self._found), *self._found["baselines"].items()]
+        rows = [{k: v for k, v in own.items() if k not in NOT_OVERALL} for _, own in columns]
+        table = pd.json_normalize(rows, sep="_").astype(float)
+        return table.set_axis([name for name, _ in columns]).T
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """A row for each of the rule's clusters, the largest first.
+
+        >>> evaluate(nx.barbell_graph(4, 0), Leiden()).clusters.resilience.tolist()
+        [2, 2]
+        """
+        import pandas as pd
+
+        rows = [dict(row) for row in self._found["per_cluster"]]
+        chances = [row.pop("disconnection_probability") for row in rows]
+        return pd.json_normalize(rows, sep="_").assign(disconnection_probability=chances)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `evaluate --format json` prints.
+
+        >>> evaluate(nx.barbell_graph(4, 0), Leiden()).to_dict()["clusters"]
+        2
+        """
+        return dict(self._found)
+
+    def __repr__(self) -> str:
+        """Give the rule."""
+        return f"<Evaluation of {self._found['rule']}>"
 
 
-def baseline_partition(
-    name: str, graph: Graph, weight: str | None, seed: int
-) -> Mapping[Hashable, int]:
-    """Return a baseline's clusters. Of Girvan and Newman's levels, it is the most modular."""
-    from networkx import community
+def evaluate(
+    source: Any,
+    rule: Rule | None = None,
+    *,
+    against: str | Iterable[str | os.PathLike[str]] | Mapping[str, Mapping[Any, Any]] = (),
+    risk: float = 0.1,
+    trials: int = 200,
+    drop: float = 0.1,
+    stability_trials: int = 10,
+    seed: int = 0,
+    **options: Any,
+) -> Evaluation:
+    """Judge the clusters of one graph by every measure, as `streameval evaluate` does.
 
-    heaviest = max((data["weight"] for *_, data in graph.edges.data()), default=1)
-    graph = graph.copy()
-    for *_, data in graph.edges.data():
-        data["weight"] /= heaviest  # networkx squares the total, which could overflow
-    parts: Any = [{vertex} for vertex in graph]
-    if name == "leiden":
-        parts = Monitor.from_networkx(graph, Leiden(), weight).communities()
-    elif graph.number_of_edges() and name == "louvain":
-        parts = community.louvain_communities(graph, weight=weight, seed=seed)
-    elif graph.number_of_edges():
-        import networkx as nx
+    It costs `trials` passes over each cluster, and `stability_trials` clusterings.
 
-        levels = [list(nx.connected_components(graph)), *community.girvan_newman(graph)]
-        parts = max(levels, key=lambda level: community.modularity(graph, level, weight=weight))
-    return {vertex: index for index, part in enumerate(parts) for vertex in part}
+    Args:
+        source: What `run` takes, or a networkx graph. The graph at its end is judged.
+        rule: As for `Monitor`.
+        against: Baselines: `leiden`, `louvain`, `girvan-newman` or partition files; or else a
+            mapping from names to partitions.
+        risk: The chance of disconnection in resilience.
+        trials: The samples for each resilience.
+        drop: The share of edges that stability drops.
+        stability_trials: The samples for stability.
+        seed: For samples and for Louvain.
+        **options: The settings of `Monitor`, such as `window` and `truth`, and the input options.
+
+    >>> print(evaluate(nx.barbell_graph(4, 0), Leiden()).overall.leiden.coverage.round(3))
+    0.923
+    """
+    if not 0 <= risk <= 1:
+        raise SettingError(f"risk must be a chance from 0 to 1, not {risk}")
+    settings, reading = parted(options)
+    monitor, sampling = (
+        Monitor(rule, **settings),
+        Sampling(risk, trials, drop, stability_trials, seed),
+    )
+    if not isinstance(against, Mapping):
+        names = [against] if isinstance(against, str) else [os.fspath(one) for one in against]
+        against = {name: _partition_called(name, reading) for name in names}
+    with progress("reading") as advance:
+        [report] = Loop(monitor, Schedule()).run(events_of(source, reading, monitor, Schedule())[1])
+        if isinstance(monitor.rule, Given):
+            vertices = observer_of(monitor).inspector.vertices()
+            Cover(monitor.rule.partition, dict.fromkeys(vertices))  # warns of unknown vertices
+        for name in against:
+            check_baseline(name, report.nodes, report.edges)
+        main = evaluation_of(monitor, sampling, lambda done, all_: advance("clusters", done, all_))
+        baselines: dict[str, dict[str, Any]] = {}
+        for name, partition in against.items():
+            advance("baselines", len(baselines), len(against))
+            rival = _rival(monitor, settings, name, partition, seed)
+            baselines[name] = evaluation_of(rival, sampling, lambda *_: None)
+    found = {"rule": rule_flags(monitor.rule), "sampling": asdict(sampling), **main}
+    return Evaluation(traits_of(monitor.rule).name, found | {"baselines": baselines})
 
 
-def check_baseline(name: str, nodes: int, edges: int) -> None:
-    """Refuse edge betweenness on a graph where it would take far too long."""
-    if name == "girvan-newman" and nodes * edges**2 > _MOST_BETWEENNESS_WORK:
-        raise SettingError(
-            f"girvan-newman would take too long on {nodes:,} vertices and {edges:,} edges, since "
-            "it recomputes edge betweenness for each edge (the limit is vertices x edges^2 of "
-            f"{_MOST_BETWEENNESS_WORK:,}); use --against louvain"
-        )
-
-
-def verdict(agreement: Agreement) -> str | None:
-    """Say what precision and recall mean together."""
-    precision, recall = agreement.precision, agreement.recall
-    if precision is None or recall is None:
+def _partition_called(name: str, reading: Reading) -> Any:
+    """Return None for a baseline. Scripts that name a file `leiden` are older than that one."""
+    if name in BASELINES and not (name == "leiden" and Path(name).is_file()):
         return None
-    if min(precision, recall) >= _GOOD_AGREEMENT:
-        return "Precision and recall are both high: the clusters match the true groups."
-    if recall - precision > _CLEAR_DIFFERENCE:
-        return "Recall is above precision: too few clusters, which lump true groups together."
-    if precision - recall > _CLEAR_DIFFERENCE:
-        return "Precision is above recall: too many clusters, or too much noise."
-    return "Precision and recall are level: the clusters cut across the true groups."
+    if not Path(name).exists():
+        raise SettingError(
+            f"against must name {', '.join(BASELINES)} or a partition file, "
+            f"not {shown(name)}{suggestion(name, BASELINES)}"
+        )
+    return read_labels(name, reading)
+
+
+def _rival(
+    monitor: Monitor,
+    settings: dict[str, Any],
+    name: str,
+    partition: Mapping[Hashable, Hashable] | None,
+    seed: int,
+) -> Monitor:
+    """Return a monitor of the same graph, clustered as a baseline has it."""
+    graph = monitor.to_networkx()
+    if partition is None:
+        weight = "weight" if settings.get("weighted", True) else None
+        partition = baseline_partition(name, graph, weight, seed)
+    Cover(partition, graph)  # warns of unknown vertices
+    timeless = {**settings, "window": None, "half_life": None}
+    return Monitor.from_networkx(graph, Given(partition), **timeless)

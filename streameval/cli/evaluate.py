@@ -6,8 +6,8 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from streameval._base.display import number_text
-from streameval.analysis import comparison
-from streameval.analysis.evaluation import Sampling
+from streameval.analysis import evaluation
+from streameval.analysis.scoring import Sampling
 from streameval.cli.options import (
     InputOptions,
     MonitorOptions,
@@ -66,7 +66,7 @@ def evaluate(
     rule = clusters.build(how)
     names = [name.strip() for entry in against or () for name in entry.split(",") if name.strip()]
     sampling = Sampling(risk, trials, drop, stability_trials, seed)
-    found = comparison.evaluate(graph, rule, against=names, **asdict(sampling), **options).to_dict()
+    found = evaluation.evaluate(graph, rule, against=names, **asdict(sampling), **options).to_dict()
     if form != PageFormat.table:
         print(json.dumps(found, allow_nan=False))
     else:
@@ -80,7 +80,7 @@ def _page(columns: list[tuple[str, dict[str, Any]]], sampling: Sampling, top: in
     overall = [["", *(name for name, _ in columns)]] + [
         [field, *(_text(values[field]) for _, values in columns)]
         for field in main
-        if field not in comparison.NOT_OVERALL
+        if field not in evaluation.NOT_OVERALL
     ]
     parts = ["", aligned(overall)]
     verdicts = [f"{name}: {values['verdict']}" for name, values in columns if values.get("verdict")]

@@ -30,10 +30,6 @@ cdef class Feeder:
     cpdef void apply_row(self, row, Projection projection)
     @cython.locals(late=cython.longlong)
     cdef void _project(self, Projection projection, source, item, double time, int counted)
-    cdef Py_ssize_t _play(
-        self, Tape tape, Py_ssize_t start, Py_ssize_t stop, double tick, long long count,
-        bint punctual, Projection projection,
-    ) except -1
     @cython.locals(seconds=cython.double)
     cdef double _read_time(self, time) except? -1
     cdef void _agree_on_dates(self, bint dated)

@@ -13,7 +13,7 @@ from streameval._base.batches import Batch, Row
 from streameval._base.times import MIXED_TIMES, read_time
 from streameval._base.values import vertex_id
 from streameval.engine.archive import graph_state, restore_graph
-from streameval.engine.graph.names import Names
+from streameval.engine.names import Names
 from streameval.engine.pipeline import Pipeline
 from streameval.engine.projection import Projection
 from streameval.engine.tape import Tape
@@ -134,7 +134,7 @@ class Feeder:
             self._agree_on_dates(batch.dated)
         for first in range(0, len(batch), _ROWS_AT_ONCE):
             tape = Tape(batch[first : first + _ROWS_AT_ONCE])
-            self._play(tape, 0, len(tape.sources), inf, -1, False, None)
+            self.apply_until(tape, 0, len(tape.sources), inf, -1, False, None)
 
     def apply_until(
         self,
@@ -149,12 +149,24 @@ class Feeder:
         """Apply valid rows, and return the first that is left for the caller to look at.
 
         That is one past the tick, the one that would bring `events` to the count, a late one if
-        they must be punctual, one whose time may not suit the clock, or one that the projection
-        cannot take.
+        they must be punctual, or one that the projection cannot take. Their times must suit the
+        clock.
         """
-        if self.lacks_clock() or (tape.dated is not None and tape.dated != self.dated):
-            return start
-        return self._play(tape, start, stop, tick, count, punctual, projection)
+        fetched, names = start, tape.names
+        for row in range(start, stop):
+            time = tape.times[row]
+            if time > tick or self.events + 1 == count or (punctual and time < self._ledger.clock):
+                return row
+            u, v, counted = tape.sources[row], tape.targets[row], tape.counted[row]
+            if projection is not None:
+                if tape.ops[row] != ADD:
+                    return row
+                self._project(projection, names.keys[u], names.keys[v], time, counted)
+                continue
+            if row == fetched:
+                fetched = tape.prefetch(self._pipeline, self._ledger, row, stop)
+            self._record(tape.ops[row], names, u, v, tape.weights[row], time, counted)
+        return stop
 
     def apply_row(self, row: Row, projection: Projection | None) -> None:
         """Apply one valid row, whose kind of time has been agreed on."""
@@ -209,32 +221,6 @@ class Feeder:
     def _release_idle(self) -> None:
         for vertex in list(self._pipeline.vertices.numbers.values()):
             self._pipeline.release(vertex)
-
-    def _play(
-        self,
-        tape: Tape,
-        start: int,
-        stop: int,
-        tick: float,
-        count: int,
-        punctual: bool,
-        projection: Projection | None,
-    ) -> int:
-        fetched, names = start, tape.names
-        for row in range(start, stop):
-            time = tape.times[row]
-            if time > tick or self.events + 1 == count or (punctual and time < self._ledger.clock):
-                return row
-            u, v, counted = tape.sources[row], tape.targets[row], tape.counted[row]
-            if projection is not None:
-                if tape.ops[row] != ADD:
-                    return row
-                self._project(projection, names.keys[u], names.keys[v], time, counted)
-                continue
-            if row == fetched:
-                fetched = tape.prefetch(self._pipeline, self._ledger, row, stop)
-            self._record(tape.ops[row], names, u, v, tape.weights[row], time, counted)
-        return stop
 
     def _project(
         self, projection: Projection, source: Hashable, item: Hashable, time: float, counted: int

@@ -5,7 +5,8 @@ cdef class Tape:
     cdef const int[::1] sources, targets
     cdef Names names
     cdef readonly bint has_ends
-    cdef object dated, _batch
+    cdef readonly object dated
+    cdef object _batch
 
     cpdef object row(self, Py_ssize_t index)
     cdef int _edges_in_cache

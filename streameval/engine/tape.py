@@ -8,7 +8,7 @@ import numpy as np
 
 from streameval._base.batches import Batch, Row
 from streameval.engine.containers.columns import ints32
-from streameval.engine.graph.names import Names
+from streameval.engine.names import Names
 from streameval.engine.pipeline import Pipeline
 from streameval.engine.weights.ledger import Ledger
 
