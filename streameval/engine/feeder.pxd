@@ -23,6 +23,7 @@ cdef class Feeder:
     cpdef void advance_to(self, double time, bint dated)
     @cython.locals(tape=Tape)
     cpdef void apply_batch(self, batch)
+    cpdef bint suits(self, Tape tape) except -1
     cpdef Py_ssize_t apply_until(
         self, Tape tape, Py_ssize_t start, Py_ssize_t stop, double tick, long long count,
         bint punctual, Projection projection,

@@ -136,6 +136,10 @@ class Feeder:
             tape = Tape(batch[first : first + _ROWS_AT_ONCE])
             self.apply_until(tape, 0, len(tape.sources), inf, -1, False, None)
 
+    def suits(self, tape: Tape) -> bool:
+        """Say whether there is a clock, if one is needed, and a tape's times are of its kind."""
+        return not self.lacks_clock() and (tape.dated is None or tape.dated == self.dated)
+
     def apply_until(
         self,
         tape: Tape,

@@ -5,8 +5,7 @@ cdef class Tape:
     cdef const int[::1] sources, targets
     cdef Names names
     cdef readonly bint has_ends
-    cdef readonly object dated
-    cdef object _batch
+    cdef object dated, _batch
 
     cpdef object row(self, Py_ssize_t index)
     cdef int _edges_in_cache

@@ -77,9 +77,8 @@ class Loop:
     def feed(self, tape: Tape, start: int, stop: int) -> Iterator[Report]:
         """Take some rows. The engine runs through them until one needs a decision."""
         while start < stop:
-            feeder = self._feeder
-            suits_clock = tape.dated in (None, feeder.dated) and not feeder.lacks_clock()
-            if suits_clock and not (self._lateness or tape.has_ends or self._doubted):
+            may_hold = self._lateness or tape.has_ends or self._doubted
+            if not may_hold and (feeder := self._feeder).suits(tape):
                 clock = feeder.clock
                 until = min(self.ticks.next if self.ticks else math.inf, clock + self._strays.leap)
                 limits = until, self._next_count, not self.first_late, self.projection

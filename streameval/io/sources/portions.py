@@ -20,7 +20,7 @@ def portioned(batches: Iterable[Batch]) -> Iterator[Batch]:
             yield batch
         done = 0
         while done < len(batch):
-            portion = batch if len(batch) <= size and not done else batch[done : done + size]
+            portion = batch[done : done + size]
             done += len(portion)
             started = monotonic()
             yield portion
