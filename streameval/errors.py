@@ -35,12 +35,7 @@ class StreamEvalError(Exception):
 
     def __str__(self) -> str:
         """Give the message, with the settings spelt as in Python."""
-        text = ""
-        for part in self.args:
-            # Unless it is the sentence's subject, a name such as `every` passes for a plain word.
-            is_subject = text in ("", f"{self.setting} and ")
-            text += f"'{part}'" if isinstance(part, Option) and not is_subject else str(part)
-        return text
+        return _in_python(self.args, self.setting)
 
 
 class SettingError(StreamEvalError, ValueError):
@@ -84,14 +79,27 @@ class ExpectationError(AssertionError):
 
 
 class StreamEvalWarning(UserWarning):
-    """Something works, but probably not as the user intends."""
+    """Something works, but probably not as the user intends. It has parts, as an error has."""
+
+    def __str__(self) -> str:
+        """Give the message, with the settings spelt as in Python."""
+        return _in_python(self.args, None)
 
 
-def warn(message: str) -> None:
+def warn(*parts: object) -> None:
     """Issue a `StreamEvalWarning`."""
-    warnings.warn(message, StreamEvalWarning, stacklevel=3)
+    warnings.warn(StreamEvalWarning(*parts), stacklevel=3)
 
 
 def inform(message: str) -> None:
     """Log what the command line prints beside the results, such as the layout in use."""
     logging.getLogger("streameval").info("%s", message)
+
+
+def _in_python(parts: tuple[object, ...], setting: str | None) -> str:
+    text = ""
+    for part in parts:
+        # Unless it is the sentence's subject, a name such as `every` passes for a plain word.
+        is_subject = text in ("", f"{setting} and ")
+        text += f"'{part}'" if isinstance(part, Option) and not is_subject else str(part)
+    return text

@@ -27,6 +27,7 @@ def answers(content, **options):
         ("a,x|y\nb,x\n", "a-x a-y b-x", "a-x|y b-x"),
         ('a,"b, c"\nb,c\n', "a-b a-c b-c", "a-b, c b-c"),
         ("a,x@m y@m\n", "a-x@m a-y@m", "a-x@m y@m"),
+        ("a,b c\nb,a c\nc,a\n", "a-b a-c b-c", "a c-b a-b c a-c"),
         ("a,['x']\n", "a-x", "['x']-a"),
         ("a,\"('x', 'y')\"\n", "a-x a-y", "('x', 'y')-a"),
         ('a,"{1,2}"\n', "1-a 2-a", "a-{1,2}"),
@@ -56,6 +57,38 @@ def test_users_and_items_that_share_numbers():
         content
     )
     assert edges_of(saved(f"{content}3,3\n"), project="all") == {("2", "3"): 1}
+
+
+def test_two_counts_under_unknown_names_may_be_two_kinds():
+    apart = "source:1-target:1 source:1-target:3 source:2-target:2 source:2-target:3"
+    assert answers("voter,motion\n1,1\n1,3\n2,2\n2,3\n") == [apart, "1-3 2-3"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "answerer,asker\n1,1\n1,7\n4,7\n",  # numbers with gaps
+        "answerer,asker\n1,1\n1,3\n2,3\n3,2\n",  # one count for both
+        "rater,ratee\n1,1\n1,3\n2,2\n2,3\n",  # names that belong together
+    ],
+)
+def test_a_loop_alone_does_not_make_two_kinds(content):
+    assert len(edges_of(saved(content))) == 2
+
+
+@pytest.mark.parametrize(
+    "rows", ["Mary,Ann\nAnn,Mary Ann\n", "Mary Ann,Ann Mary\nMary,Ann\nAnn,Mary Ann\n"]
+)
+def test_double_names_are_no_lists(rows):
+    assert ("Ann", "Mary Ann") in edges_of(saved(f"from,to\n{rows}"))
+
+
+def test_the_command_spells_a_hint_as_a_flag_and_python_as_a_keyword():
+    source = saved("from,to,time\nAnn,bo,1\nann,cy,soon\n")
+    assert "give --time-format. To skip such rows, use --bad-rows skip" in refusal("run", source)
+    with pytest.raises(se.InputError, match=r"give 'time_format'\. .* use bad_rows='skip'"):
+        edges_of(source)
+    assert "give --fold-case" in streameval_command("run", source, "--bad-rows", "skip").stderr
 
 
 def test_lists_and_marks_are_looked_for_among_items():

@@ -204,9 +204,9 @@ def test_layouts_and_options(content, options, edges):
         ),
         ('from,to\na,b\n"c,d\ne,f\n', "line 3: a quote"),
         ('from,to,note\na,b,"one\nc,d,"two\ne,f,\n', "line 2: a quote"),
-        (CLEAN.encode("cp1252"), "line 3: this is not UTF-8 text.*--encoding"),
-        (CLEAN.encode("utf-16"), "--encoding"),
-        (CLEAN.encode("utf-16-le").replace(b"\xeb", b"e"), "--encoding"),
+        (CLEAN.encode("cp1252"), "line 3: this is not UTF-8 text.*encoding='cp1252'"),
+        (CLEAN.encode("utf-16"), "encoding='utf-16'"),
+        (CLEAN.encode("utf-16-le").replace(b"\xeb", b"e"), "encoding='utf-16'"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "several files"),
         ("317116707 2 3\n214328887 4 1\n", "not clear which column"),
@@ -261,7 +261,7 @@ def test_skipped_rows_are_counted_summarised_and_move_the_clock():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Ann,bo\nann,cy\n", "'ann' and 'Ann' look alike.*--fold-case"),
+        ("Ann,bo\nann,cy\n", "'ann' and 'Ann' look alike.*fold_case=True"),
         ("1,2.0\n2,3.0\n", "look alike"),
         ("2.0,1\n3,2\n", "look alike"),
         ("from,to\nAnn <ann@example.org>,bo\nbo,ann@example.org\n", "look alike"),
@@ -318,7 +318,7 @@ def test_the_whole_column_settles_day_or_month_first(monkeypatch):
     ],
 )
 def test_no_part_of_a_date_is_guessed(cell):
-    with pytest.raises(se.InputError, match="--time-format"):
+    with pytest.raises(se.InputError, match="give 'time_format'"):
         times_of(cell)
 
 

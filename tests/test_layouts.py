@@ -181,7 +181,7 @@ def test_a_named_time_that_cannot_be_read_is_not_dropped(header, row, message):
 @pytest.mark.parametrize("times", ["<[2010.0, 2012.0]>", "[2010.0, 2012.0]"])
 def test_gephis_timeset_is_refused_by_name_unless_it_is_left_out(times):
     source = table("Source,Target,timeset", f'{{u}},{{v}},"{times}"')
-    with pytest.raises(se.InputError, match=r"timeset.*--columns"):
+    with pytest.raises(se.InputError, match=r"timeset.*'columns'"):
         edges_of(source)
     assert outcome(source, columns="source,target")[1] == EDGES
 

@@ -132,7 +132,7 @@ def test_graphml_with_nested_graphs_and_a_key_for_all():
     ],
 )
 def test_a_part_that_cannot_be_read_is_refused_until_it_is_given_up(content, part):
-    with pytest.raises(se.InputError, match=f"{part}.*--columns"):
+    with pytest.raises(se.InputError, match=f"{part}.*'columns'"):
         edges_of(content())
     assert edges_of(content(), columns="source=source,target=target") == {("1", "2"): 1}
 

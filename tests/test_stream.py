@@ -52,7 +52,7 @@ def test_a_tick_waits_for_the_lateness_and_no_longer():
 
 def test_the_first_late_event_warns_and_all_apply():
     monitor = se.Monitor()
-    with pytest.warns(se.StreamEvalWarning, match="event 2 .* 8 older .*--lateness") as caught:
+    with pytest.warns(se.StreamEvalWarning, match="event 2 .* 8 older .*'lateness'") as caught:
         assert moments(se.run(events_at(1, 12, 4, 3), monitor, every=10)) == [(10, 1), (12, 4)]
     assert (len(caught), monitor.late) == (1, 2)
 

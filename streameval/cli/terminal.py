@@ -12,7 +12,7 @@ from typing import NoReturn, TextIO
 
 from streameval._base.settings import flag_of, typed
 from streameval._base.text import printable
-from streameval.errors import Offer, Option, PassingError, StreamEvalError
+from streameval.errors import Offer, Option, PassingError, StreamEvalError, StreamEvalWarning
 
 BAD_INPUT = 2
 OWN_FAULT = 70
@@ -38,7 +38,8 @@ class Saying(logging.Handler):
 
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:
     """Print a warning without the place in our source."""
-    say(f"Warning: {message}")
+    parts = message.args if isinstance(message, StreamEvalWarning) else [message]
+    say(f"Warning: {''.join(map(_as_typed, parts))}")
 
 
 def fail(error: StreamEvalError) -> NoReturn:

@@ -13,7 +13,7 @@ from typing import Any
 
 from streameval import migrations
 from streameval._base import storage
-from streameval.errors import InputError
+from streameval.errors import InputError, Offer
 from streameval.inputs.formats.files import explained
 from streameval.inputs.settled import Settled
 
@@ -83,7 +83,9 @@ class RunFolder:
             version = int(about["format"])
         except MALFORMED:
             raise InputError(
-                f"{self.about} is damaged; run again with --resume to mend it"
+                f"{self.about} is damaged; run again with ",
+                Offer(resume=True),
+                " to mend it",
             ) from None
         storage.check_version(version, str(self.about))
         return about

@@ -24,7 +24,7 @@ import numpy as np
 
 from streameval._base.times import read_time
 from streameval.engine.projection.ties import Projection
-from streameval.errors import InputError, PassingError, warn
+from streameval.errors import InputError, Option, PassingError, warn
 from streameval.history.blobs import deflated, inflated
 from streameval.history.clustered_graph import ends_of
 from streameval.history.folder import MALFORMED, RunFolder
@@ -311,9 +311,12 @@ class FrameWriter:
         if has_deleted and not self._has_deleted:
             self._has_deleted = True
             warn(
-                f"{self._folder.graphs} has reached the {self._most_bytes:,.0f} bytes of --keep, "
-                "so the oldest graphs are being deleted; every report stays, as does each key's "
-                "latest graph. Give a larger --keep to lose no more"
+                f"{self._folder.graphs} has reached the {self._most_bytes:,.0f} bytes of ",
+                Option("keep"),
+                ", so the oldest graphs are being deleted; every report stays, as does each key's "
+                "latest graph. Give a larger ",
+                Option("keep"),
+                " to lose no more",
             )
 
     def forget(self, key: Hashable) -> None:

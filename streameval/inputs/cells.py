@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from streameval._base.values import is_missing, shown, suggestion
 from streameval.batch import Array
-from streameval.errors import InputError
+from streameval.errors import InputError, Offer
+from streameval.inputs.reading import DoubtError
 
 # An Arrow array of text without nulls or, for values that have types, a numpy array.
 Cells: TypeAlias = Any
@@ -23,6 +24,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Roles: TypeAlias = Mapping[str, int]
 _Id = TypeVar("_Id")
 
+ENDS = ("source", "target")
 HEAD_ROWS = 200
 LONGEST_LINE = 4 * 2**20  # in characters; also the limit for a cell
 ABSENT = object()  # the cell of a key that a record leaves out
@@ -31,20 +33,27 @@ UNCALCULATED = "<a formula without a saved value>"
 _COMPARABLE = {str, bytes, int, object, type(None)}  # 1, 1.0 and True would be one value
 
 
-class Fault(NamedTuple):
+class Fault:
     """Why a row is bad.
 
-    Attributes:
+    Args:
         cause: A few words to count it under.
-        message: The whole story, with the way out unless there are `answers`.
+        message: The parts of the whole story, with the way out unless there are `answers`.
         answers: The parts of a sentence that offers options, in place of just skipping the row.
         is_doubt: Whether the row may be meant as it is. A live source does not stop for it.
     """
 
-    cause: str
-    message: str
-    answers: Sequence[object] = ()
-    is_doubt: bool = False
+    def __init__(
+        self, cause: str, *message: object, answers: Sequence[object] = (), is_doubt: bool = False
+    ) -> None:
+        self.cause, self.message, self.answers, self.is_doubt = cause, message, answers, is_doubt
+
+    def refusal(self, place: str) -> InputError:
+        """Return the error that stops a run at this row."""
+        if self.answers:
+            return DoubtError(f"{place}: ", *self.message, *self.answers)
+        skip = ". To skip such rows, use ", Offer(bad_rows="skip")
+        return InputError(f"{place}: ", *self.message, *skip)
 
 
 class Rows(NamedTuple):
@@ -140,7 +149,9 @@ class Table:
         if self.header is None:
             raise InputError(
                 f"{self.name} has no header with a column {shown(name)}; give the column's number, "
-                f"from 1 to {self.width}, or --header if the first row has the names"
+                f"from 1 to {self.width}, or ",
+                Offer(header=True),
+                " if the first row has the names",
             )
         raise InputError(
             f"{self.name} has no column {shown(name)}{suggestion(name, self.header)}; "

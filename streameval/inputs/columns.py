@@ -206,6 +206,15 @@ def names_an_item(name: str) -> bool:
     )
 
 
+def may_be_two_kinds(one: str, other: str) -> bool:
+    """Say whether nothing shows that two names are for the ends of a tie between equals."""
+    if not (one and other) or claim_of(one)[0] or claim_of(other)[0] or are_ends(one, other):
+        return False
+    # `author` goes with `parent_author`, and `rater` with `ratee`.
+    stems = [{word[:4] for word in words_in(name)} - {"id", "no", "nr"} for name in (one, other)]
+    return stems[0].isdisjoint(stems[1])
+
+
 def names_several(name: str) -> bool:
     """Say whether a name is like `hashtags` or `recipients`."""
     singular = " ".join(word[:-1] for word in words_in(name) if word.endswith("s"))

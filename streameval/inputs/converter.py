@@ -13,7 +13,7 @@ import numpy as np
 
 from streameval._base.values import is_missing, shown, vertex_id
 from streameval.batch import Array, Batch, bad_weights
-from streameval.errors import EventError, InputError, Offer
+from streameval.errors import EventError, InputError, Offer, Option
 from streameval.events import ONLY_ADDS, OP_WORDS, Op, read_op, read_weight
 from streameval.inputs import cells, notations
 from streameval.inputs.cells import ABSENT, UNCALCULATED, Cells, Fault, Floats, Roles, Rows, Table
@@ -74,25 +74,14 @@ class Converter:
         """Return the events of the next rows."""
         rows = self._selection.kept(rows)
         ops, every_row = self._ops(rows), np.arange(len(rows.numbers))
-        is_edge = ops <= Op.SET
         sources, source_ids = self._ids("source", rows, self._cells("source", rows), every_row)
-        owners, spread = self._spread(self._cells("target", rows), is_edge)
-        targets, target_ids = self._ids(
-            "target", rows, spread, np.where(is_edge[owners], owners, -1)
-        )
-        keys = None
-        if "key" in self._roles:
-            places, key_ids = self._ids("key", rows, self._cells("key", rows), every_row)
-            keys = cells.objects(key_ids)[places]
-        weights = self._weights(rows, ops)
-        times, dated = self._times("time", rows)
-        ends = self._ends(rows, ops, times, dated) if "end" in self._roles else None
-        ops[list(rows.faults)] = Op.BAD_ROW
+        # A row may have several targets, and one about a lone vertex needs none.
+        is_edge = ops <= Op.SET
+        owners, target_cells = self._spread(self._cells("target", rows), is_edge)
+        needed_by = np.where(is_edge[owners], owners, -1)
+        targets, target_ids = self._ids("target", rows, target_cells, needed_by)
 
-        counts, place = np.ones(len(ops), bool), self._table.place
-        batch = Batch(
-            ops, sources, sources, weights, times, rows.numbers, counts, dated, place, keys, ends
-        )
+        batch = self._without_targets(rows, ops, sources)
         if len(owners) > len(ops):  # a row with several targets counts with the last of them
             batch = replace(batch[owners], counted=np.append(owners[1:] != owners[:-1], True))
         names = source_ids + target_ids
@@ -100,6 +89,7 @@ class Converter:
             sides = zip(self.prefixes, (source_ids, target_ids), strict=True)
             names = [f"{prefix}{one}" for prefix, ids in sides for one in ids]
         batch = replace(batch, targets=targets + len(source_ids), names=names)
+
         if batch.ends is not None:  # only what has been added can be taken away at its end
             batch.ends[self.is_void(batch) | ~np.isin(batch.ops, (Op.ADD, Op.ADD_NODE))] = math.nan
         if rows.faults:  # a bad row is one event, and none if it belongs to no key's graph
@@ -108,6 +98,22 @@ class Converter:
                 is_kept &= np.array([key is not None for key in batch.keys], bool)
             batch = batch[is_kept]
         return Stretch(rows, batch, source_ids, target_ids)
+
+    def _without_targets(self, rows: Rows, ops: Array, sources: Array) -> Batch:
+        """Return one event for each row, in which the source stands in for the target."""
+        keys = ends = None
+        if "key" in self._roles:
+            places, key_ids = self._ids("key", rows, self._cells("key", rows), np.arange(len(ops)))
+            keys = cells.objects(key_ids)[places]
+        weights = self._weights(rows, ops)
+        times, dated = self._times("time", rows)
+        if "end" in self._roles:
+            ends = self._ends(rows, ops, times, dated)
+        ops[list(rows.faults)] = Op.BAD_ROW  # now that every column has had its say
+        counted, place = np.ones(len(ops), bool), self._table.place
+        return Batch(
+            ops, sources, sources, weights, times, rows.numbers, counted, dated, place, keys, ends
+        )
 
     def is_void(self, batch: Batch) -> Array:
         """Say which events a monitor will skip, whatever its graph is."""
@@ -142,16 +148,16 @@ class Converter:
                 read_op(word)
                 fault = Fault("an op other than add", ONLY_ADDS)
             except EventError as error:
-                fault = Fault("an unknown op", f"{error}; or leave this column out with --columns")
+                problem = f"{error}; or leave this column out with "
+                fault = Fault("an unknown op", problem, Option("columns"))
             rows.faults.setdefault(row, fault)
         return ops
 
     def _spread(self, column: Cells, is_edge: Array) -> tuple[Array, Cells]:
         """Return the row of each target, and the targets. A row may have several."""
         is_typed = isinstance(column, np.ndarray)
-        has_lists = (
-            is_typed and column.dtype == object and {list, np.ndarray} & {*map(type, column)}
-        )
+        kinds = set(map(type, column)) if is_typed and column.dtype == object else set()
+        has_lists = list in kinds or np.ndarray in kinds
         if not self._reading.split_targets and not has_lists:
             return np.arange(len(column)), column
         rows = zip(column if is_typed else cells.texts(column), is_edge, strict=True)
@@ -204,8 +210,8 @@ class Converter:
         if cell is ABSENT or is_missing(cell) or (isinstance(cell, str) and not cell.strip()):
             return Fault(f"no {role}", f"the {role} is missing; fill it in")
         if not isinstance(cell, Hashable):
-            problem = f"the {role} {shown(cell)} is not one name"
-            return Fault(f"a {role} that is no name", f"{problem}; give a path to one in --columns")
+            problem = f"the {role} {shown(cell)} is not one name; give a path to one in "
+            return Fault(f"a {role} that is no name", problem, Option("columns"))
         text = cells.as_text(cell)
         if text == UNCALCULATED:
             return Fault(f"no {role}", f"the {role} is {text}; save the file from a spreadsheet")
@@ -214,15 +220,15 @@ class Converter:
             is_mark = self._is_minus_one_a_mark(role)
         if is_mark:
             problem = f"the {role} {shown(text)} is a mark for a missing value"
-            return Fault("a mark for nothing", problem, _SKIP_OR_KEEP, is_doubt=True)
+            return Fault("a mark for nothing", problem, answers=_SKIP_OR_KEEP, is_doubt=True)
         if self._refuses_lines and "\n" in text:
             problem = f"the {role} {shown(text)} spans lines, as it does after a stray quote"
-            return Fault("an id that spans lines", problem, _SKIP_OR_KEEP, is_doubt=True)
+            return Fault("an id that spans lines", problem, answers=_SKIP_OR_KEEP, is_doubt=True)
         return text if self._table.text_ids else vertex_id(cell)
 
     def _are_other_ids_counts(self, role: str) -> bool:
         """Say whether a role's ids are numbers, and no id at either end is negative but -1."""
-        for end in ("source", "target"):
+        for end in cells.ENDS:
             for column in self._ahead(end):
                 others = set(map(cells.as_text, cells.distinct(column)[1])) - self._marks - {""}
                 numbers = {one for one in others if re.fullmatch(r"-?\d+(\.\d*)?", one)}
@@ -243,7 +249,8 @@ class Converter:
             if not self._table.live:
                 raise doubt
             problem = f"the weight {shown(text)} is ambiguous"
-            rows.faults[row] = Fault("an ambiguous weight", problem, doubt.args[1:], is_doubt=True)
+            answers = doubt.args[1:]
+            rows.faults[row] = Fault("an ambiguous weight", problem, answers=answers, is_doubt=True)
         weights = np.where(_are_absent(column) & (ops == Op.ADD), 1.0, weights)
         for row, text in cells.picked(column, bad_weights(ops, weights) | np.isnan(weights)):
             if fault := self._weight_fault(ops[row], weights[row], text):
@@ -256,10 +263,10 @@ class Converter:
             column = name if name.isidentifier() and not self._table.is_graph else "weight"
             problem = (
                 f"the weight {shown(weight)} is negative, and no tie can be. If the column is "
-                "no weight, leave it out with --columns"
+                "no weight, leave it out with "
             )
             answer = Offer(where=f"{column} > 0"), "to keep only the rows with a positive one"
-            return Fault("a negative weight", problem, either([answer]))
+            return Fault("a negative weight", problem, Option("columns"), answers=either([answer]))
         try:
             read_weight(op, text if math.isnan(weight) and not notations.is_blank(text) else weight)
         except EventError as error:
@@ -273,9 +280,14 @@ class Converter:
         weight_of = {comparable(value): weight for value, weight in listed.items()}
         weights = cells.each(column, lambda text: weight_of.get(comparable(text), math.nan), float)
         for row, text in cells.picked(column, np.isnan(weights) & (ops <= Op.SET)):
-            problem = f"--weights has no weight for {shown(text)} in {shown(name)}"
-            message = f"{problem}; add one, or leave such rows out with --where"
-            rows.faults.setdefault(row, Fault("a value that --weights does not list", message))
+            fault = Fault(
+                "a value that has no weight",
+                Option("weights"),
+                f" has no weight for {shown(text)} in {shown(name)}; add one, or leave such rows "
+                "out with ",
+                Option("where"),
+            )
+            rows.faults.setdefault(row, fault)
         return weights
 
     def _times(self, role: str, rows: Rows) -> tuple[Floats, bool | None]:
@@ -295,16 +307,16 @@ class Converter:
         return times / UNITS_PER_SECOND[self.unit or "s"], False
 
     def _time_fault(self, role: str, text: str) -> Fault:
-        notation, start = self._time_reader.notations[0], f"the {role} {shown(text)} is not"
+        cause, notation = f"no readable {role}", self._time_reader.notations[0]
         if not text:
-            problem = "the time is missing; fill it in"
-        elif self._reading.time_format is not None:
-            problem = f"{start} {notation.name}; check --time-format"
+            return Fault(cause, "the time is missing; fill it in")
+        if self._reading.time_format is not None:
+            problem = f"{notation.name}; check "
         elif notation.decimal:
-            problem = f"{start} a number or a known form of date; correct it, or give --time-format"
+            problem = "a number or a known form of date; correct it, or give "
         else:
-            problem = f"{start} a date like the others; correct it, or give --time-format"
-        return Fault(f"no readable {role}", problem)
+            problem = "a date like the others; correct it, or give "
+        return Fault(cause, f"the {role} {shown(text)} is not {problem}", Option("time_format"))
 
     def _ends(self, rows: Rows, ops: Array, times: Floats, dated: bool | None) -> Floats:
         ends, ends_dated = self._times("end", rows)

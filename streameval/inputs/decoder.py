@@ -10,12 +10,12 @@ import numpy as np
 
 from streameval._base.values import counted
 from streameval.batch import Batch, checked_batch
-from streameval.errors import EmptyInputError, InputError, Offer, warn
+from streameval.errors import EmptyInputError, InputError, Option, warn
 from streameval.events import Op
 from streameval.inputs.cells import Roles, Rows, Table
 from streameval.inputs.converter import Converter, Stretch
 from streameval.inputs.doubts import IdDoubts, LookAlikes, UnitDoubts
-from streameval.inputs.reading import DoubtError, Reading
+from streameval.inputs.reading import Reading
 
 EARLY_ROWS = 100_000  # whose ids are looked at closely
 _WITNESSES = 3  # so many live times outvote a stray one
@@ -123,16 +123,11 @@ class Decoder:
             if fault.cause not in self._first_skipped:
                 spot = self._first_skipped[fault.cause] = self._table.spot(int(rows.numbers[row]))
                 if is_live:  # whose end, and so the summary, may never come
-                    warn(
-                        f"skipping {self._table.name}, {spot}, and others like it: {fault.message}"
-                    )
+                    place = f"{self._table.name}, {spot}"
+                    warn(f"skipping {place}, and others like it: ", *fault.message)
 
     def _refusal(self, rows: Rows, row: int) -> InputError:
-        fault = rows.faults[row]
-        problem = f"{self._table.place(int(rows.numbers[row]))}: {fault.message}"
-        if fault.answers:
-            return DoubtError(problem, *fault.answers)
-        return InputError(f"{problem}. To skip such rows, use ", Offer(bad_rows="skip"))
+        return rows.faults[row].refusal(self._table.place(int(rows.numbers[row])))
 
     def _causes(self) -> list[str]:
         return [
@@ -147,9 +142,11 @@ class Decoder:
         if causes:
             return EmptyInputError(
                 f"{name}: every row would be skipped: {'; '.join(causes)}. Check that the columns "
-                "have the right roles, and give them with --columns if not"
+                "have the right roles, and give them with ",
+                Option("columns"),
+                " if not",
             )
         if self.left_out:
-            total = counted(self.left_out, "row")
-            return EmptyInputError(f"{name}: none of its {total} passes --where; check that")
+            problem = f"{name}: none of its {counted(self.left_out, 'row')} passes "
+            return EmptyInputError(problem, Option("where"), "; check that")
         return EmptyInputError(f"{name} has a header but no rows; there is nothing to read")

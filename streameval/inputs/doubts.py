@@ -16,8 +16,15 @@ import numpy as np
 
 from streameval._base.values import shown
 from streameval.errors import Offer, warn
+from streameval.events import Op
 from streameval.inputs.cells import Floats, Roles, Table, folded
-from streameval.inputs.columns import SPREADSHEET_DAYS, has_word, names_an_item, names_several
+from streameval.inputs.columns import (
+    SPREADSHEET_DAYS,
+    has_word,
+    may_be_two_kinds,
+    names_an_item,
+    names_several,
+)
 from streameval.inputs.converter import PRINTED_LIST, Stretch, parts_of
 from streameval.inputs.notations import formatted_date
 from streameval.inputs.reading import UNITS_PER_SECOND, DoubtError, Reading, either
@@ -28,6 +35,7 @@ _ANY_SPREADSHEET_DAYS = (25_569, 73_051)  # from 1970 to 2100
 _DIGIT_DATES = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _MOST_COMPARED = 200_000  # ids of one stretch
 _EXACT_FLOATS = 2**53
+_ROUNDED = "may have been rounded, and so stand for several; export the ids again, as text"
 
 
 class IdDoubts:
@@ -42,6 +50,7 @@ class IdDoubts:
         self._seeks_lists = reading.split_targets is None
         are_apart = reading.bipartite is not None or reading.has_items or table.bipartite
         self._seeks_shared = not are_apart and names_an_item(source) != names_an_item(target)
+        self._seeks_own_numbers = not are_apart and may_be_two_kinds(source, target)
         self._sources: set[Hashable] = set()
         self._targets: set[Hashable] = set()
         self._cleared: set[str] = set()  # separators that have turned out to be parts of names
@@ -50,6 +59,8 @@ class IdDoubts:
         """Look at the ids of the next stretch. Unless it is early, only new separators count."""
         if self._seeks_shared:
             self._refuse_shared(stretch)
+        elif self._seeks_own_numbers and is_early:
+            self._refuse_own_numbers(stretch)
         if is_early:
             self._cleared.clear()
         if self._seeks_lists:
@@ -70,30 +81,40 @@ class IdDoubts:
         self._targets.update(stretch.targets)
         for vertex in stretch.sources + stretch.targets:
             if vertex in self._sources and vertex in self._targets and vertex is not None:
-                source, target = map(shown, self._names)
-                answers = [
-                    (Offer(bipartite=True), "if those are two kinds of vertex"),
-                    (Offer(bipartite=False), "if it is one vertex"),
-                ]
-                problem = f"{shown(vertex)} is in both {source} and {target}"
-                raise DoubtError(f"{_place_of(vertex, stretch)}: {problem}", *either(answers))
+                raise self._doubt_of_kinds(vertex, _place_of(vertex, stretch))
+
+    def _refuse_own_numbers(self, stretch: Stretch) -> None:
+        """Under names that say nothing, two kinds show by a count each, and a row such as `1,1`."""
+        counts = {_count_of(stretch.sources), _count_of(stretch.targets)}
+        if None in counts or len(counts) == 1:
+            return
+        edges = stretch.batch[stretch.batch.ops == Op.ADD].spelt_out()
+        for at in np.flatnonzero(edges.sources == edges.targets):
+            raise self._doubt_of_kinds(edges.sources[at], edges.place(int(edges.origins[at])))
+
+    def _doubt_of_kinds(self, vertex: Hashable, place: str) -> DoubtError:
+        source, target = map(shown, self._names)
+        answers = [
+            (Offer(bipartite=True), "if those are two kinds of vertex"),
+            (Offer(bipartite=False), "if it is one vertex"),
+        ]
+        problem = f"{shown(vertex)} is in both {source} and {target}"
+        return DoubtError(f"{place}: {problem}", *either(answers))
 
     def _lists(self, stretch: Stretch) -> Iterator[tuple[str, str, bool]]:
         """Yield names that look like lists, each with its separator and whether it is a target."""
         joined = _joined(stretch.sources), _joined(stretch.targets)
         for end in (1, 0):
-            if not any(
-                bracket in joined[end] for bracket in "[{("
-            ):  # as is usual, and quick to see
-                continue
+            if not any(bracket in joined[end] for bracket in "[{("):
+                continue  # as is usual, and quick to see
             for printed in re.finditer(rf"\0({PRINTED_LIST})(?=\0)", joined[end]):
                 name, inside = printed.groups()
                 if re.search(self._sign_of_a_list, inside):
                     yield name, next((one for one in ",;|" if one in inside), ","), end == 1
         for separator in (one for one in ";|, " if one not in self._cleared):
             holders = [end for end in (1, 0) if separator in joined[end]]
-            # With commas at both ends, `Lee, Ann` is more likely how names are written.
-            is_usual = separator == "," and len(holders) == 2
+            # At both ends, `Lee, Ann` and `Ann Lee` are more likely how names are written.
+            is_usual = separator in ", " and len(holders) == 2
             for end in holders:
                 names, known = joined[end].split("\0"), {*stretch.sources, *stretch.targets}
                 is_plural = names_several(self._names[end])
@@ -155,33 +176,28 @@ class LookAlikes:
     def examine(self, stretch: Stretch) -> None:
         """Compare the ids of the next stretch with those before them."""
         names = list(dict.fromkeys(stretch.sources + stretch.targets))[:_MOST_COMPARED]
-        for kind, name, remark in self._remarks(names):
-            if kind not in self._warned:
-                self._warned.add(kind)
-                warn(f"{_place_of(name, stretch)}: the vertex {shown(name)} {remark}")
-
-    def _remarks(self, names: list[Hashable]) -> Iterator[tuple[str, Hashable, str]]:
-        rounded = "may have been rounded, and so stand for several; export the ids again, as text"
         last_long = None
         for name in names:
             if isinstance(name, float) and abs(name) >= _EXACT_FLOATS:
-                yield "rounded", name, rounded
+                self._warn_once("rounded", name, stretch, _ROUNDED)
             if not isinstance(name, str):
                 continue
             if "+" in name and re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d", name):
-                yield "rounded", name, f"is in a program's notation for numbers. It {rounded}"
+                remark = f"is in a program's notation for numbers. It {_ROUNDED}"
+                self._warn_once("rounded", name, stretch, remark)
             elif len(name) > 15 and re.fullmatch(r"[0-9]{16,30}(\.0)?", name):
                 self._long_numbers.add(int(name.removesuffix(".0")))
                 last_long = name
             other = self._spellings.setdefault(name if name.isdecimal() else plain_form(name), name)
             if other != name:
-                way_out = (
-                    "give --fold-case" if folded(other) == folded(name) else "spell them alike"
-                )
-                alike = f"and {str(other)[:60]!a} look alike but are two, since ids count as typed"
-                yield "alike", name, f"{alike}; if they are one, {way_out}"
+                self._warn_once("alike", name, stretch, *_remark_on_twin(name, other))
         if last_long and _are_rounded(self._long_numbers):
-            yield "rounded", last_long, rounded
+            self._warn_once("rounded", last_long, stretch, _ROUNDED)
+
+    def _warn_once(self, kind: str, name: Hashable, stretch: Stretch, *remark: object) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            warn(f"{_place_of(name, stretch)}: the vertex {shown(name)} ", *remark)
 
 
 def plain_form(name: str) -> str:
@@ -192,12 +208,27 @@ def plain_form(name: str) -> str:
     return folded(whole if whole and not fraction.strip("0") else name)
 
 
+def _remark_on_twin(name: str, other: Hashable) -> list[object]:
+    alike = f"and {str(other)[:60]!a} look alike but are two, since ids count as typed"
+    if folded(other) == folded(name):
+        return [alike, "; if they are one, give ", Offer(fold_case=True)]
+    return [alike, "; if they are one, spell them alike"]
+
+
 def _place_of(vertex: Hashable, stretch: Stretch) -> str:
     """Say where a vertex first stands."""
     batch = stretch.batch
     places = [at for at, one in enumerate(stretch.sources + stretch.targets) if one == vertex]
     rows = np.flatnonzero(np.isin(batch.sources, places) | np.isin(batch.targets, places))
     return batch.place(int(batch.origins[rows[0]] if len(rows) else stretch.rows.numbers[0]))
+
+
+def _count_of(ids: list[Any]) -> int | None:
+    """Return how many ids there are, if they are the numbers from 0 or from 1 without a gap."""
+    counting = list(map(str, range(len(ids) + 1)))
+    if set(map(str, ids)) in (set(counting[1:]), set(counting[:-1])):
+        return len(ids)
+    return None
 
 
 def _joined(ids: list[Any]) -> str:
@@ -211,8 +242,17 @@ def _joined(ids: list[Any]) -> str:
 def _first_list(
     names: list[str], separator: str, known: set[Hashable], is_usual: bool, is_plural: bool
 ) -> str | None:
-    """Return a name whose parts are addresses, tags or vertices, or turn up in other names too."""
+    """Return a name whose parts are addresses, tags or vertices, or turn up in other names too.
+
+    Args:
+        names: The ids at one end.
+        separator: What may stand between the members of a list.
+        known: The ids at both ends.
+        is_usual: Whether the separator seems to be a part of many names.
+        is_plural: Whether the column's name is like `recipients`.
+    """
     places: dict[str, set[int]] = defaultdict(set)  # of each part, within the names so far
+    made_of_vertices = 0
     for name in names:
         parts = parts_of(name, separator) if separator in name else []
         if len(parts) < 2 or len({"://" in part for part in parts}) > 1:  # as in one link
@@ -225,10 +265,15 @@ def _first_list(
             # Many share a surname, but a member of lists turns up in different places.
             recurs |= bool(places[part] - {at} if is_prose else places[part])
             places[part].add(at)
-        if separator == " ":  # which is in many a name
-            if tags == len(parts) or (is_plural and recurs):
-                return name
-        elif max(tags, vertices) > 1 or (not is_usual and (vertices or recurs or is_plural)):
+        if separator == " ":  # which is in many a name, so it takes more to show a list
+            # One `Mary Ann` beside a `Mary` and an `Ann` may be chance. A second is not.
+            made_of_vertices += not is_usual and vertices == len(parts)
+            is_list = tags == len(parts) or (is_plural and recurs) or made_of_vertices > 1
+        elif is_usual:
+            is_list = tags > 1 or vertices > 1
+        else:
+            is_list = tags > 1 or vertices > 0 or recurs or is_plural
+        if is_list:
             return name
     return None
 

@@ -202,7 +202,7 @@ def _entries(
             if reading.fold_case:
                 vertex = folded(vertex)
             if index in rows.faults:
-                raise InputError(f"{table.place(number)}: {rows.faults[index].message}")
+                raise InputError(f"{table.place(number)}: ", *rows.faults[index].message)
             if not vertex:
                 raise InputError(f"{table.place(number)}: the vertex is missing; name it")
             if vertex not in seen:

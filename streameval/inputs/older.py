@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,28 +21,47 @@ from streameval.events import Op
 from streameval.inputs.cells import Roles, Table
 from streameval.inputs.decoder import Decoder
 from streameval.inputs.formats.opening import open_table
-from streameval.inputs.layout import Search, find_layout, given_roles
+from streameval.inputs.layout import find_layout, given_roles
 from streameval.inputs.reading import Reading
+from streameval.inputs.search import Search
 from streameval.migrations import Witness
-
-Fit: TypeAlias = tuple[float, ...]
 
 _ROLES = ("end", "time", "weight", "op", "source", "target") * 2  # other ends free other columns
 _OTHER_SPLITS: list[dict[str, Any]] = [{"header": False}, *({"delimiter": one} for one in "\t;,| ")]
-_PERFECT, _IMPOSSIBLE = (1, 1, 1, 1), (-1,)
+
+
+class Fit(NamedTuple):
+    """How much of each thing in a checkpoint a layout explains, from 0 to 1, the surest first."""
+
+    ids: float = 0
+    clock: float = 0
+    skipped_rows: float = 0
+    weights: float = 0
+
+    @property
+    def is_enough(self) -> bool:
+        """Whether the layout gives the run's vertices and times."""
+        return self.ids == self.clock == 1
+
+
+_PERFECT, _IMPOSSIBLE = Fit(1, 1, 1, 1), Fit(ids=-1)
 
 
 def as_it_was_read(source: Any, reading: Reading, witness: Witness) -> tuple[Table, Roles]:
     """Open a source with the layout that its run had, or refuse it if none fits."""
     table = open_table(source, reading)
     roles, fit = _best_layout(table, reading, witness)
-    for options in _OTHER_SPLITS if table.delimiter and not table.live else ():
-        if min(fit[:2]) < 1:
-            with suppress(ValueError):  # the other options or the file rule it out
-                other = open_table(source, replace(reading, **options))
-                tried = (table, roles, fit), (other, *_best_layout(other, reading, witness))
-                table, roles, fit = max(tried, key=lambda one: one[2])
-    if min(fit[:2]) < 1 and not table.live:  # a live one may start where the last left off
+    if table.live:  # which cannot be opened again, and may start where the last left off
+        return table, roles
+    for options in _OTHER_SPLITS:
+        if fit.is_enough or not table.delimiter:
+            break
+        with suppress(ValueError):  # the other options or the file rule it out
+            other = open_table(source, replace(reading, **options))
+            other_roles, other_fit = _best_layout(other, reading, witness)
+            if other_fit > fit:
+                table, roles, fit = other, other_roles, other_fit
+    if not fit.is_enough:
         raise InputError(
             f"the run cannot go on: {table.name} is not the input with which an older release "
             "began it, or cannot be read as it was then; give that file unchanged, or use a new ",
@@ -96,18 +115,20 @@ def _fit(table: Table, roles: Roles, reading: Reading, witness: Witness) -> Fit:
     taken = taken[: witness.events]
     if taken.keys is not None:
         taken = taken[taken.keys == witness.key]
-    fit = (
-        1 - len(witness.ids - {*events.sources, *events.targets}) / max(len(witness.ids), 1),
-        float(np.fmax.reduce(taken.times, initial=-math.inf) == witness.latest),
-        np.isin(taken.ops, (Op.BAD_ROW, Op.EMPTY_INTERVAL)).sum() == witness.skipped,
-        _share_of_weights(taken, witness),
+    unknown_ids = witness.ids - {*events.sources, *events.targets}
+    fit = Fit(
+        ids=1 - len(unknown_ids) / max(len(witness.ids), 1),
+        clock=np.fmax.reduce(taken.times, initial=-math.inf) == witness.latest,
+        skipped_rows=np.isin(taken.ops, (Op.BAD_ROW, Op.EMPTY_INTERVAL)).sum() == witness.skipped,
+        weights=_share_of_weights(taken, witness),
     )
     if not table.live or fit == _PERFECT:
         return fit
     # A few rows of a long stream show only whether it had times, and intervals.
     has_ends = events.ends is not None and not np.isnan(events.ends).all()
     are_usable = np.mean(events.ops != Op.BAD_ROW) > 0.5
-    return 0, bool(are_usable) and events.dated == witness.dated, has_ends == witness.has_ends
+    is_timed_alike = bool(are_usable) and events.dated == witness.dated
+    return Fit(clock=is_timed_alike, skipped_rows=has_ends == witness.has_ends)
 
 
 def _share_of_weights(events: Batch, witness: Witness) -> float:

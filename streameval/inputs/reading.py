@@ -136,7 +136,7 @@ class Reading:
             _check_time_format(self.time_format, self.time_unit)
         if any(isinstance(at, str) for at in self.wanted.values()) and self.header is False:
             raise SettingError(
-                Option("columns"), " can go by name only with a header; drop --no-header"
+                Option("columns"), " can go by name only with a header; drop ", Offer(header=False)
             )
         try:
             "".encode(self.encoding)  # also refuses codecs that are not for text

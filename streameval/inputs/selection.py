@@ -100,8 +100,10 @@ class _Test:
             passes = _ORDERS[self._sign](sizes, self._sizes[0])
         for row, text in picked(column, np.isnan(sizes)):
             if not is_blank(text):
-                problem = f"--where cannot compare {shown(text)} with {shown(self._values[0])}"
-                fault = Fault("a cell that --where cannot compare", f"{problem}; correct one")
+                problem = (
+                    f" cannot compare {shown(text)} with {shown(self._values[0])}; correct one"
+                )
+                fault = Fault("a cell that cannot be compared", Option("where"), problem)
                 rows.faults.setdefault(row, fault)
                 passes[row] = True
         return passes

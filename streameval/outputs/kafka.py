@@ -14,7 +14,7 @@ from typing import Any
 
 from streameval._base.values import counted
 from streameval.batch import Batch, Row
-from streameval.errors import InputError, Option, SettingError, warn
+from streameval.errors import InputError, Offer, Option, SettingError, warn
 from streameval.inputs.sources.choice import KAFKA
 from streameval.inputs.sources.kafka_client import Client, kafka
 from streameval.monitor import Monitor
@@ -170,7 +170,8 @@ class KafkaOutput(Output):
         if self._failure:
             raise InputError(
                 f"{self._client.url} did not take a report: {self._client.words(self._failure)}; "
-                "mend that, and go on with --resume"
+                "mend that, and go on with ",
+                Offer(resume=True),
             )
 
 

@@ -289,7 +289,4 @@ def check_times(source: Source, monitor: Monitor, schedule: Schedule) -> None:
 
 
 def _late(place: str, delay: float) -> str:
-    return (
-        f"{place}: this event is {delay:g} older than the clock, so it applies as a late one; "
-        "to wait for such events, raise --lateness"
-    )
+    return f"{place}: this event is {delay:g} older than the clock, so it applies as a late one"

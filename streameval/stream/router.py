@@ -15,7 +15,7 @@ from streameval._base.values import shown
 from streameval.batch import Batch, Row
 from streameval.core.core import Core
 from streameval.engine.tape import Tape
-from streameval.errors import InputError, warn
+from streameval.errors import InputError, Offer, Option, warn
 from streameval.events import Op
 from streameval.inputs.sources.source import Extent
 from streameval.monitor import Monitor, core_of, monitor_of
@@ -257,10 +257,11 @@ class Router:
         if len(self.loops) < self._most_keys:
             return True
         for row in rows:
-            problem = f"the key {shown(key)} is one more than --max-keys allows"
+            problem = f"the key {shown(key)} is one more than ", Option("max_keys"), " allows"
             if not self.screen.strays.skips:
-                raise InputError(f"{row.place}: {problem}; raise that, or use --bad-rows skip")
-            self._warn_once("keys", f"skipping {row.place}, and others like it: {problem}")
+                way_out = "; raise that, or use ", Offer(bad_rows="skip")
+                raise InputError(f"{row.place}: ", *problem, *way_out)
+            self._warn_once("keys", f"skipping {row.place}, and others like it: ", *problem)
             self._bygone.update(events=row.counted, bad_row=row.counted)
         return False
 
@@ -282,7 +283,10 @@ class Router:
                 self._warn_once(
                     str(len(self.loops)),
                     f"there are {len(self.loops):,} keys, and each keeps its memory; if the column "
-                    "is the right one, bound them with --max-keys, or with --drop-idle",
+                    "is the right one, bound them with ",
+                    Option("max_keys"),
+                    ", or with ",
+                    Option("drop_idle"),
                 )
         return self.loops.for_work(key)
 
@@ -297,19 +301,21 @@ class Router:
         finally:
             self.loops.busy.discard(key)
         if loop.first_late:
-            self._warn_once("late", loop.first_late)
+            self._warn_once(
+                "late", loop.first_late, "; to wait for such events, raise ", Option("lateness")
+            )
         if loop.projection and loop.projection.cut_short:
             self._warn_once(
                 "partners",
                 f"a row in a crowd has more than {self.schedule.max_partners} partners from other "
-                "items, and is tied only to those with most items in common; to tie more, raise "
-                "--max-partners",
+                "items, and is tied only to those with most items in common; to tie more, raise ",
+                Option("max_partners"),
             )
 
-    def _warn_once(self, kind: str, message: str) -> None:
+    def _warn_once(self, kind: str, *message: object) -> None:
         if kind not in self._warned:
             self._warned.add(kind)
-            warn(message)
+            warn(*message)
 
 
 def _runs(keys: list[Hashable]) -> Iterator[tuple[Hashable, int]]:

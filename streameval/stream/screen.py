@@ -14,7 +14,7 @@ import numpy as np
 from streameval._base.times import printed_time
 from streameval._base.values import shown
 from streameval.batch import Array, Row
-from streameval.errors import InputError, Option, warn
+from streameval.errors import InputError, Offer, Option, warn
 from streameval.events import Op
 from streameval.stream.loops import Loops
 from streameval.stream.strays import Strays, Testimony, Urgency
@@ -211,7 +211,8 @@ class Screen:
         when = printed_time(row.time, dated=bool(row.dated))
         problem = f"the time {when} is far from those of the rows around it"
         if not self.strays.skips:
-            raise InputError(f"{row.place}: {problem}. To skip such rows, use --bad-rows skip")
+            way_out = ". To skip such rows, use ", Offer(bad_rows="skip")
+            raise InputError(f"{row.place}: {problem}", *way_out)
         if not self._has_warned:
             self._has_warned = True
             warn(f"skipping {row.place}, and others like it: {problem}")

@@ -24,7 +24,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from streameval._base.values import shown
-from streameval.errors import InputError, StreamEvalError
+from streameval.errors import InputError, Offer, Option, StreamEvalError
 from streameval.inputs.cells import HEAD_ROWS, LONGEST_LINE, Fault
 
 STANDARD_INPUT = "-"
@@ -232,8 +232,10 @@ def not_text(encoding: str) -> Fault:
     """Return the fault of a row that holds NUL."""
     return Fault(
         "bytes that are not text",
-        f"this is not {encoding.upper()} text; name its encoding, as in --encoding cp1252 "
-        "(older Windows programs) or --encoding utf-16",
+        f"this is not {encoding.upper()} text; name its encoding, as in ",
+        Offer(encoding="cp1252"),
+        " (older Windows programs) or ",
+        Offer(encoding="utf-16"),
     )
 
 
@@ -245,9 +247,8 @@ def decoded(file: File, encoding: str) -> Iterator[Block]:
         try:
             text = unfinished + decoder.decode(piece or b"", final=piece is None)
         except UnicodeError as error:  # UTF-16 without its mark
-            raise InputError(
-                f"{file.name}: {error}; give an --encoding such as utf-16-le"
-            ) from None
+            way_out = "; give an ", Option("encoding"), " such as utf-16-le"
+            raise InputError(f"{file.name}: {error}", *way_out) from None
         if is_in_long_line:
             _, line_end, text = text.partition("\n")
             is_in_long_line = not line_end

@@ -4,25 +4,17 @@ from __future__ import annotations
 
 import math
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
-from itertools import groupby, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 from xml.etree.ElementTree import Element, fromstring, tostring
-from zoneinfo import ZoneInfo
 
-from streameval._base.times import iso_moment, shown_time
-from streameval._base.values import shown
-from streameval.errors import InputError, Offer, warn
+from streameval.errors import InputError, Offer, Option, warn
 from streameval.inputs.cells import HEAD_ROWS, Rows, Table
-from streameval.inputs.columns import claim_of
 from streameval.inputs.formats.delimited import open_delimited
 from streameval.inputs.formats.files import File, Text, read_by_library
+from streameval.inputs.formats.gexf import ROLES_OF_ATTRIBUTES, STAYS, read_gexf
 from streameval.inputs.formats.records import stretch_of
-from streameval.inputs.notations import written_date
 from streameval.inputs.reading import DoubtError, Reading, either
 
 if TYPE_CHECKING:
@@ -30,17 +22,13 @@ if TYPE_CHECKING:
 
 Graph: TypeAlias = "nx.Graph[Any]"
 
-# What a reader can leave on a graph beyond attributes: what it has not read, the roles of
-# attributes, and a vertex's own times.
-_UNREAD, _ROLES, _STAYS = "streameval unread", "streameval roles", "streameval stays"
+_UNREAD = "streameval unread"  # under this key, a reader says on a graph what it has not read
 # A few bytes must not ask for more vertices than memory holds.
 _MOST_LONE_VERTICES = 1_000_000
 _PAJEK_WORD = re.compile(r'"([^"]*)"|(\S+)')
 _PAJEK_TIMES = re.compile(r"\s\[[\d,*\s-]+\]$")
 # A text in quotes, which is to stay as it is, or a number such as 1e-05.
 _GML_EXPONENT = re.compile(r'("[^"]*")|(?<![\w.])(\d+)(?=[eE][-+]?\d)')
-_GEXF_INTERVAL = re.compile(r"[\[(]([^,]+),([^,\])]+)")
-_GEXF_OWN = re.compile(r"source|target|(start|end)(open)?|timestamps?|intervals")
 
 
 def open_graph(file: File, form: str, reading: Reading, text: Text | None = None) -> Table:
@@ -52,14 +40,15 @@ def open_graph(file: File, form: str, reading: Reading, text: Text | None = None
             graph = _gml(content, mends) if form == "GML" else _pajek(content)
         else:  # XML names its own encoding
             root = fromstring(b"".join(file.pieces()))
-            graph = _gexf(root, mends) if form == "GEXF" else _graphml(root, mends)
+            graph = read_gexf(root, mends=mends) if form == "GEXF" else _graphml(root, mends)
             if len(root.findall("{*}graph")) > 1:
                 graph.graph[_UNREAD] = "a second graph"
     if _UNREAD in graph.graph and mends and not {"source", "target"} <= reading.wanted.keys():
         raise InputError(
             f"{file.name} has {graph.graph[_UNREAD]}, which cannot be read; save one graph as a "
             "list with one edge and its time to a row or, to do without that part, name the source "
-            "and the target with --columns"
+            "and the target with ",
+            Option("columns"),
         )
     return graph_table(file.name, form, graph)
 
@@ -73,13 +62,13 @@ def graph_table(name: str, form: str, graph: Graph, *, text_ids: bool = True) ->
     vertices = [
         {**stay, "op": "add_node", "source": vertex}
         for vertex, data in graph.nodes.data()
-        for stay in data.get(_STAYS, [] if graph.degree(vertex) else [like_first])
+        for stay in data.get(STAYS, [] if graph.degree(vertex) else [like_first])
     ]
     records = list(enumerate(edges + vertices, 1))
     keys = dict.fromkeys(str(key) for _, record in records for key in record)
     weight, spare = (["weight"], []) if "weight" in keys else ([], ["weight"])
     header = list(dict.fromkeys(["op", *weight, *keys, "source", "target"]))
-    declared = ["op", "source", "target", *graph.graph.get(_ROLES, ())]
+    declared = ["op", "source", "target", *graph.graph.get(ROLES_OF_ATTRIBUTES, ())]
     return Table(
         name=name,
         form=form,
@@ -157,8 +146,9 @@ def declared_by_konect(table: Table, banner: str) -> Table:
 
 def _whole(text: Text) -> str:
     blocks = list(text.blocks())
-    for number, fault in (one for block in blocks for one in block.faults.items()):
-        raise ValueError(f"line {number}: {fault.message}")
+    for block in blocks:
+        for number, fault in block.faults.items():
+            raise InputError(f"{text.name}, line {number}: ", *fault.message)
     return "".join(block.text for block in blocks)
 
 
@@ -243,161 +233,3 @@ def _pajek(text: str) -> Graph:
             problem = f"line {number} does not fit the section {section}; correct it"
             raise ValueError(problem) from None
     return _labelled(graph, {vertex: labels.get(vertex, vertex) for vertex in graph})
-
-
-class _Span(NamedTuple):
-    """A time during which a value holds. A timestamp has no end."""
-
-    start: float
-    end: float | None
-    value: Any = None
-
-
-def _gexf(root: Element, mends: bool) -> Graph:
-    """Return a graph with an edge for each time that one has a constant weight.
-
-    networkx refuses Gephi's version 1.3 and mixed directions, and skips timestamps.
-    """
-    import networkx as nx
-
-    body = root.find("{*}graph")
-    if body is None:
-        raise ValueError("it has no graph")
-    declared = body.findall("{*}attributes[@class='edge']/{*}attribute")
-    titles = {one.get("id"): one.get("title", "") for one in declared}
-    if mends:
-        for element in body.findall(".//{*}slices") + body.findall(".//{*}slice"):
-            element.tag = element.tag.replace("slice", "spell")  # as versions after 1.1 say
-        # Gephi knows the weight by its id. Others give one that changes a title of their own.
-        changing = body.iterfind("{*}attributes[@class='edge'][@mode='dynamic']/{*}attribute")
-        claims = [
-            one.get("id") for one in changing if claim_of(titles[one.get("id")])[0] == "weight"
-        ]
-        if "weight" in titles or (claims and "weight" not in map(str.lower, titles.values())):
-            titles["weight" if "weight" in titles else claims[0]] = "weight"
-    defaults = {titles[one.get("id")]: one.findtext("{*}default") for one in declared}
-    clock = _Clock(body.get("timezone") if mends else None)
-    lives = {node.attrib["id"]: _united(clock.spans(node)) for node in body.iterfind(".//{*}node")}
-    is_directed = body.get("defaultedgetype") == "directed"
-    edges = []
-    for edge in body.iterfind(".//{*}edge"):
-        data = {title: value for title, value in defaults.items() if value is not None}
-        data |= {name: value for name, value in edge.items() if not _GEXF_OWN.fullmatch(name)}
-        weights = []
-        for value in edge.iterfind("{*}attvalues/{*}attvalue"):
-            title = titles.get(value.get("for"), value.get("for", ""))
-            if title.lower() == "weight" and (spans := clock.spans(value)):
-                weights += [span._replace(value=value.get("value")) for span in spans]
-            else:
-                data["weight" if title.lower() == "weight" else title] = value.get("value", "")
-        u, v = edge.attrib["source"], edge.attrib["target"]
-        stays = list(_stays(clock.spans(edge), [lives.get(u, []), lives.get(v, [])], weights))
-        for ends in [(u, v), (v, u)] if is_directed and edge.get("type") == "mutual" else [(u, v)]:
-            edges += [(*ends, data, stay) for stay in stays]
-
-    graph: Graph = nx.MultiDiGraph() if is_directed else nx.MultiGraph()
-    for vertex, spans in lives.items():
-        graph.add_node(vertex, **({_STAYS: list(map(clock.cells, spans))} if spans else {}))
-    graph.add_edges_from((u, v, data | clock.cells(stay)) for u, v, data, stay in edges)
-    graph.graph[_ROLES] = clock.cells(_Span(0.0, None))
-    return graph
-
-
-def _stays(own: list[_Span], lives: list[list[_Span]], weights: list[_Span]) -> Iterator[_Span]:
-    """Yield when an edge is there with one weight. It is there only while its ends are."""
-    stamped = {span.start: span.value for span in weights if span.end is None}
-    lasting = sorted(span for span in weights if span.end is not None)
-
-    def weight_at(time: float) -> Any:
-        span = _covering(lasting, time)
-        return stamped.get(time, span and span.value)
-
-    own = own or [_Span(time, None) for time in stamped] or lasting
-    instants = [span for span in own if span.end is None or span.end <= span.start]
-    yield from (span._replace(value=weight_at(span.start)) for span in instants)
-    if instants and len(instants) == len(own):
-        return
-    always = [_Span(-math.inf, math.inf)]
-    needs = [
-        [one for one in spans if one.end is not None] or always for spans in (_united(own), *lives)
-    ]
-    times = {time for spans in (*needs, lasting) for span in spans for time in span[:2]}
-    cuts = sorted(time for time in times if time is not None)
-
-    def state(piece: tuple[float, float]) -> tuple[bool, Any]:
-        return all(_covering(spans, piece[0]) for spans in needs), weight_at(piece[0])
-
-    for (is_there, weight), group in groupby(pairwise(cuts), state):
-        if is_there:
-            pieces = list(group)
-            yield _Span(pieces[0][0], pieces[-1][1], weight)
-
-
-def _covering(spans: list[_Span], time: float) -> _Span | None:
-    at = bisect_right(spans, time, key=lambda span: span.start)
-    return spans[at - 1] if at and time < (spans[at - 1].end or 0) else None
-
-
-def _united(spans: list[_Span]) -> list[_Span]:
-    """Return spans in order, with those that overlap or touch made one."""
-    united: list[_Span] = []
-    for span in sorted(spans, key=lambda span: span.start):
-        last = united[-1].end if united else None
-        if last is not None and span.end is not None and span.start <= last:
-            united[-1] = united[-1]._replace(end=max(last, span.end))
-        else:
-            united.append(span)
-    return united
-
-
-class _Clock:
-    """Reads GEXF's times as numbers, and learns what kind they are."""
-
-    def __init__(self, zone: str | None) -> None:
-        offset = re.fullmatch(r"(?:UTC|GMT)?([-+]\d\d:?\d\d|Z)", zone or "Z")
-        try:
-            self._zone = (
-                datetime.strptime(offset[1], "%z").tzinfo if offset else ZoneInfo(str(zone))
-            )
-        except (KeyError, ValueError, OSError):
-            problem = f"its time zone {shown(zone)} is unknown; give one such as Europe/Paris"
-            raise ValueError(problem) from None
-        self._earliest, self._has_ends, self._dated = math.inf, False, False
-
-    def spans(self, element: Element) -> list[_Span]:
-        spans = []
-        for one in (element, *element.iterfind("{*}spells/{*}spell")):
-            start, end = (one.get(name, one.get(f"{name}open")) for name in ("start", "end"))
-            bounds = (
-                [(start, end)] if start or end else _GEXF_INTERVAL.findall(one.get("intervals", ""))
-            )
-            spans += [_Span(self._read(a or "-inf"), self._read(b or "inf")) for a, b in bounds]
-            stamps = [one.get("timestamp", ""), *one.get("timestamps", "").strip("<[]>").split(",")]
-            stamps += [stamp.get("value", "") for stamp in one.iterfind("{*}timestamps/*")]
-            spans += [_Span(self._read(stamp), None) for stamp in stamps if stamp.strip()]
-        self._has_ends |= any(span.end not in (None, math.inf) for span in spans)
-        return spans
-
-    def cells(self, span: _Span) -> dict[str, Any]:
-        """What has always been there starts at the first time in the file."""
-        cells = {} if span.value is None else {"weight": span.value}
-        if self._earliest < math.inf:
-            cells["time"] = shown_time(max(span.start, self._earliest), dated=self._dated)
-        if self._has_ends:
-            is_open = span.end is None or span.end == math.inf
-            cells["end"] = "" if is_open else shown_time(span.end or 0.0, dated=self._dated)
-        return cells
-
-    def _read(self, text: str) -> float:
-        try:
-            time = float(text)
-        except ValueError:
-            time, self._dated = written_date(text), True
-            with suppress(ValueError):
-                moment = iso_moment(text.strip())
-                time = moment.replace(tzinfo=moment.tzinfo or self._zone).timestamp()
-        if math.isnan(time):
-            raise ValueError(f"the time {shown(text)} is neither a number nor a date; correct it")
-        if math.isfinite(time):
-            self._earliest = min(self._earliest, time)
-        return time

@@ -70,7 +70,7 @@ def _open_file(file: File, suffix: str, reading: Reading, is_header: HeaderTest)
     if number in text.faults and (
         reading.bad_rows == "fail" or all(number in text.faults for number, _ in rows)
     ):
-        raise InputError(f"{file.name}, line {number}: {text.faults[number].message}")
+        raise InputError(f"{file.name}, line {number}: ", *text.faults[number].message)
     if suffix == ".gml" or _PAJEK.match(first):
         return graphs.open_graph(file, "GML" if suffix == ".gml" else "Pajek", reading, text)
     for start, form in _UNREAD.items():

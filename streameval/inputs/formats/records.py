@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from streameval._base.values import shown
-from streameval.errors import InputError
+from streameval.errors import InputError, Option
 from streameval.inputs.cells import ABSENT, HEAD_ROWS, Cells, Fault, Rows, Table, objects
 from streameval.inputs.columns import claim_of
 from streameval.inputs.formats.files import Text, is_row
@@ -95,7 +95,7 @@ def record_table(
     """Return records as a table, whose columns are those of the first and the `trusted` ones."""
     head = [(number, one) for number, one in first[:HEAD_ROWS] if not isinstance(one, Fault)]
     if first and not head:
-        raise InputError(f"{name} does not start with {form}: {first[0][1].message}")
+        raise InputError(f"{name} does not start with {form}: ", *first[0][1].message)
     records = [record for _, record in head]
     by_position = not records or isinstance(records[0], list)
     paths, spare = [str(index) for index in range(max(map(len, records), default=0))], []
@@ -132,8 +132,8 @@ def stretch_of(numbered: Records, paths: list[str], unclaimed: Collection[object
     for key in sorted(map(str, set().union(*keys) - set(paths))):
         if (role := claim_of(key)[0]) in unclaimed:
             problem = f"the key {shown(key)} looks like the {role}, but the first rows lack it"
-            message = f"{problem}; name the keys to use with --columns"
-            fault = Fault("a new key", message, is_doubt=True)
+            way_out = "; name the keys to use with ", Option("columns")
+            fault = Fault("a new key", problem, *way_out, is_doubt=True)
             faults |= {index: fault for index, own in enumerate(keys) if key in own}
 
     def column(index: int) -> Cells:

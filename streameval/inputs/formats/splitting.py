@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from streameval.errors import Option
 from streameval.inputs.cells import LONGEST_LINE, Cells, Fault, Rows, text_cells
 from streameval.inputs.formats.files import Block, Text
 
@@ -25,7 +26,9 @@ _OPEN_QUOTE = Fault(
 _OVERFULL = Fault(
     "too many cells",
     "the row has more cells than the table has columns; put quotes around a cell that holds the "
-    "separator. In a list of edges, --columns by position ignores later cells",
+    "separator. In a list of edges, ",
+    Option("columns"),
+    " by position ignores later cells",
 )
 
 

@@ -13,7 +13,7 @@ from streameval._base.graphs import is_graph
 from streameval._base.settings import described
 from streameval._base.values import is_path, shown
 from streameval.batch import Batch, Row
-from streameval.errors import InputError, Option, SettingError
+from streameval.errors import InputError, Offer, Option, SettingError
 from streameval.events import Event
 from streameval.inputs.formats.files import File
 from streameval.inputs.formats.frames import is_frame
@@ -93,7 +93,9 @@ def open_source(
     else:
         opened = _in_memory(source, reading, announce)
     if live.wall_clock and opened.extent is not None:
-        raise SettingError(Option("wall_clock"), " applies only to a live source; add --follow")
+        raise SettingError(
+            Option("wall_clock"), " applies only to a live source; add ", Offer(follow=True)
+        )
     return TrailedSource(opened) if resumable and not opened.is_sealed else opened
 
 

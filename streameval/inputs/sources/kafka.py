@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from streameval.batch import Batch, joined
-from streameval.errors import InputError, warn
+from streameval.errors import InputError, Option, warn
 from streameval.inputs.cells import Fault, Floats
 from streameval.inputs.decoder import Decoder
 from streameval.inputs.formats.files import AS_NUL, not_text
@@ -69,7 +69,7 @@ class KafkaSource(Source):
     def resume(self, position: Mapping[str, Any]) -> None:
         """Go on from the saved offsets, with the layout that was found at first."""
         if position.get("topic") != self._client.topic:
-            raise InputError(f"the run did not begin with {self.name}; use another --out")
+            raise InputError(f"the run did not begin with {self.name}; use another ", Option("out"))
         self._offsets, self._roles = dict(position["offsets"]), position["roles"]
         self._topic.offsets = dict(self._offsets)
         self._topic.origin = position.get("origin")  # which format 1 lacks
@@ -100,8 +100,8 @@ class KafkaSource(Source):
     def _warn_of_bad_start(self, origin: int, fault: Fault) -> None:
         place = f"{self.name}, {_spot(origin)}"
         if self._reading.bad_rows == "fail":
-            raise InputError(f"{place}: {fault.message}. To skip such rows, use --bad-rows skip")
-        warn(f"{place}: {fault.message}. Waiting for a message that shows the layout")
+            raise fault.refusal(place)
+        warn(f"{place}: ", *fault.message, ". Waiting for a message that shows the layout")
 
     def _polls(self) -> Iterator[Records]:
         for messages in self._topic.polls():

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from streameval.errors import InputError, SettingError, warn
+from streameval.errors import InputError, Option, SettingError, warn
 from streameval.inputs.formats.files import explained
 
 try:
@@ -36,7 +36,8 @@ class Client:
         if parts is None:
             raise SettingError(
                 "a topic's address must look like kafka://HOST:PORT/TOPIC; "
-                "credentials go in the file for --kafka-config"
+                "credentials go in the file for ",
+                Option("kafka_config"),
             )
         self.url, self.brokers, self.topic = url, parts[1], parts[2]
         self._settings = _read_settings(config) if config else {}
@@ -73,7 +74,7 @@ class Client:
     def check(self) -> None:
         """Stop if there has been trouble that trying again cannot mend."""
         if self._fatal:
-            raise InputError(f"{self.url}: {self._fatal}; check --kafka-config")
+            raise InputError(f"{self.url}: {self._fatal}; check ", Option("kafka_config"))
 
     def words(self, error: Any) -> str:
         """Return an error's text, without any secret that it quotes."""

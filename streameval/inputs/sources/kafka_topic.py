@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from streameval.errors import InputError, warn
+from streameval.errors import InputError, Option, warn
 from streameval.inputs.formats.files import PULSE_SECONDS
 from streameval.inputs.sources.kafka_client import Client, kafka
 
@@ -160,7 +160,8 @@ class Topic:
         if any(old and new and old != new for old, new in known):
             raise InputError(
                 f"{self._client.url} is not the topic that the run began with, but one of its name "
-                "on another cluster, or one made anew; use a new --out"
+                "on another cluster, or one made anew; use a new ",
+                Option("out"),
             )
         partitions |= self.offsets.keys()  # a broker that lags may know too few
         ends = self._limits(partitions, kafka.admin.OffsetSpec.latest())
@@ -231,7 +232,8 @@ class Topic:
                     f"{self._client.url}, partition {partition}: offsets {offsets[0]} to "
                     f"{offsets[-1]} have no messages, so events may have been lost to compaction; "
                     "make the topic's min.compaction.lag.ms longer than the run is ever behind, "
-                    "and start afresh with a new --out"
+                    "and start afresh with a new ",
+                    Option("out"),
                 )
             if not self._has_told_of_gaps:
                 self._has_told_of_gaps = True
@@ -277,7 +279,8 @@ class Topic:
     def _loss(self, partition: int) -> InputError:
         return InputError(
             f"{self._client.url}, partition {partition}: the next message to read is no longer "
-            "there, so events were lost, as to retention; start afresh with a new --out"
+            "there, so events were lost, as to retention; start afresh with a new ",
+            Option("out"),
         )
 
     def _partition(self, partition: int, *offset: int) -> Any:
