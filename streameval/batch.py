@@ -272,12 +272,13 @@ class _Checker:
     def ops(self, op: object) -> NDArray[np.uint8]:
         if _is_single(op):
             return np.full(self._size, op if isinstance(op, Op) else read_op(op), np.uint8)
-        words = self.column("op", op).tolist()
+        is_plain_list = type(op) is list and len(op) == self._size
+        words = cast("list[object]", op) if is_plain_list else self.column("op", op).tolist()
         try:
             codes = {word: read_op(word) for word in set(words)}
         except (EventError, TypeError):
             return np.array(self.each(read_op, words), np.uint8)
-        return np.fromiter(map(codes.__getitem__, words), np.uint8, self._size)
+        return np.frombuffer(bytearray(map(codes.__getitem__, words)), np.uint8)
 
     def ids(self, column: Array, needed: NDArray[np.bool_]) -> Array:
         if column.dtype.kind in "iuU":
@@ -291,7 +292,9 @@ class _Checker:
         if weight is None and not np.count_nonzero(ops):  # all are additions
             return repeated(np.float64(1), self._size)
         if weight is None:
-            column: Array = np.where(ops == Op.ADD, 1.0, math.nan)
+            column: Array = np.where(ops == Op.ADD.value, 1.0, math.nan)
+            if Op.SET not in ops.tobytes():  # the one op that needs a weight
+                return column
         elif _is_single(weight):
             column = np.full(self._size, weight)
         else:

@@ -141,7 +141,8 @@ class Feeder:
         if batch.dated is not None and len(batch):
             self._agree_on_dates(batch.dated)
         for first in range(0, len(batch), _ROWS_AT_ONCE):
-            tape = Tape(batch[first : first + _ROWS_AT_ONCE])
+            is_whole = len(batch) <= _ROWS_AT_ONCE
+            tape = Tape(batch if is_whole else batch[first : first + _ROWS_AT_ONCE])
             self.apply_until(tape, 0, len(tape.sources), inf, -1, False, None)
 
     def suits(self, tape: Tape) -> bool:

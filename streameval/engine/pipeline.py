@@ -113,7 +113,7 @@ class Pipeline:
 
     def prefetch(self, u: int, v: int) -> None:
         """Start to fetch what a single event between two vertices reads."""
-        self.graph.prefetch(u, v)
+        self.graph.prefetch(u, v, True)
         self.closeness.prefetch(u)
         self.closeness.prefetch(v)
         self.tallies.prefetch(u)

@@ -65,15 +65,18 @@ class Tape:
             self.names.settle_in(vertices)
         if graph.edges.issued <= self._edges_in_cache:
             return stop
-        for row in range(start, start if self._repeats else stop):
-            vertices.prefetch(self.names.keys[self.sources[row]])
-            vertices.prefetch(self.names.keys[self.targets[row]])
+        for row in range(start, stop):
+            self.names.prefetch(vertices, self.sources[row])
+            self.names.prefetch(vertices, self.targets[row])
+        # Rows that only change weights leave the vertices alone, under most rules.
+        are_rewiring = 4 * (graph.rewirings - self._rewirings) > stop - start
+        self._rewirings = graph.rewirings
         ends = 0
         for row in range(start, stop):
             u = self._ends[ends] = self.names.find(vertices, self.sources[row])
             v = self._ends[ends + 1] = self.names.find(vertices, self.targets[row])
             if u >= 0 and v >= 0:
-                graph.prefetch(u, v)
+                graph.prefetch(u, v, are_rewiring)
                 ends += 2
         for end in range(0, ends, 2):
             edge = graph.prefetch_edge(self._ends[end], self._ends[end + 1])
@@ -81,16 +84,9 @@ class Tape:
                 ledger.prefetch(edge)
             if pipeline.forecast is not None:
                 pipeline.forecast.prefetch(self._ends[end], self._ends[end + 1])
-        for end in range(0, ends, 2):
-            half = graph.find(self._ends[end], self._ends[end + 1])
-            if half >= 0:
-                ledger.prefetch_payment(half)
-        # Rows that only change weights leave the vertices alone, under most rules.
-        are_rewiring = 8 * (graph.rewirings - self._rewirings) > ends
         for end in range(ends if are_rewiring else 0):
             graph.prefetch_ends_of_block(self._ends[end])
             pipeline.tallies.prefetch(self._ends[end])
         for end in range(ends if are_rewiring or pipeline.closeness.follows_weights else 0):
             pipeline.closeness.prefetch(self._ends[end])
-        self._rewirings = graph.rewirings
         return stop

@@ -1,8 +1,65 @@
-"""A worklist whose order does not depend on the order in which it was filled."""
+"""Worklists whose order does not depend on the order in which they were filled."""
 
 from __future__ import annotations
 
+import numpy as np
+
 from streameval.engine.containers.columns import bytes8, grown, ints32, ints64
+
+_FEW_ITEMS = 128  # are sorted by insertion in less time than a call of numpy takes
+
+
+class Pile:
+    """Distinct integers, each with a rank, that are all pushed before any is popped.
+
+    For a few items, one sort between the two takes half the time of a heap.
+    """
+
+    def __init__(self) -> None:
+        self.holds = bytes8()
+        self.size = 0
+        self._items = ints32()
+        self._ranks = ints64()
+
+    def reserve(self, capacity: int) -> None:
+        """Make room for the integers below `capacity`."""
+        self.holds = grown(self.holds, capacity)
+
+    def push(self, item: int, rank: int) -> None:
+        """Add an item, unless it is there already."""
+        if not self.holds[item]:
+            if self.size == len(self._items):
+                self._grow()
+            self.holds[item] = True
+            self._items[self.size], self._ranks[self.size] = item, rank
+            self.size += 1
+
+    def sort(self) -> None:
+        """Arrange the items so that the one of the lowest rank is on top."""
+        if self.size > _FEW_ITEMS:
+            self._sort_many()
+            return
+        for place in range(1, self.size):
+            item, rank, gap = self._items[place], self._ranks[place], place
+            while gap and self._ranks[gap - 1] < rank:
+                self._items[gap], self._ranks[gap] = self._items[gap - 1], self._ranks[gap - 1]
+                gap -= 1
+            self._items[gap], self._ranks[gap] = item, rank
+
+    def pop(self) -> int:
+        """Remove and return the item on top."""
+        self.size -= 1
+        self.holds[self._items[self.size]] = False
+        return self._items[self.size]
+
+    def _grow(self) -> None:
+        self._items = grown(self._items, 2 * self.size + 8)
+        self._ranks = grown(self._ranks, 2 * self.size + 8)
+
+    def _sort_many(self) -> None:
+        items, ranks = np.asarray(self._items)[: self.size], np.asarray(self._ranks)[: self.size]
+        order = np.argsort(-ranks)
+        items[:], ranks[:] = items[order], ranks[order]
 
 
 class Heap:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import inf
 
+from streameval.engine.containers import records
 from streameval.engine.containers.columns import floats, padded
 
 _FAN_OUT = 8  # one cache line of doubles
@@ -29,6 +30,10 @@ class MaxTree:
             while self._node[at] != self._node[0]:
                 at += 1
         return at - self._inner
+
+    def prefetch(self, index: int) -> None:
+        """Start to fetch the value at an index."""
+        records.prefetch(self._node[min(self._inner + index, len(self._node) - 1)])
 
     def put(self, index: int, value: float) -> None:
         """Set the value at an index."""

@@ -1,4 +1,5 @@
 cdef double rounding_error(double left, double right) noexcept
+cdef bint is_exact(double left, double right) noexcept
 
 
 @cython.final

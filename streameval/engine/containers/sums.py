@@ -27,6 +27,12 @@ def rounding_error(left: float, right: float) -> float:
     return (left - (total - taken)) + (right - taken)
 
 
+def is_exact(left: float, right: float) -> bool:
+    """Say whether `left + right` loses nothing. Taking the greater off again is always exact."""
+    total = left + right
+    return total - left == right and total - right == left
+
+
 class ExactSums:
     """A column of exact sums, each read from `value`.
 
@@ -48,18 +54,18 @@ class ExactSums:
     def add(self, cell: int, amount: float) -> None:
         """Add an amount of either sign."""
         before = self.value[cell]
-        if len(self._remainder) or rounding_error(before, amount) != 0:
+        if len(self._remainder) or not is_exact(before, amount):
             self._add_with_remainder(cell, amount)
         else:
             self.value[cell] = before + amount
 
     def exchange(self, cell: int, before: float, after: float) -> None:
         """Take one amount out, and add another."""
-        if rounding_error(after, -before):
+        if is_exact(after, -before):
+            self.add(cell, after - before)
+        else:
             self.add(cell, -before)
             self.add(cell, after)
-        else:
-            self.add(cell, after - before)
 
     def reset(self, cell: int, amount: float) -> None:
         """Replace a sum by one amount."""

@@ -176,6 +176,11 @@ class Forecast:
         return self._by_seat[seat] - 1
 
     def _clear_scratch(self) -> None:
+        if len(self._by_seat) < self._pairs.size:
+            for seat in range(len(self._by_seat)):
+                self._by_seat[seat] = self._by_cluster[seat + 1] = 0
+            self._by_cluster[0] = 0
+            return
         for index in range(self._pairs.size):
             low, high = self._pairs.low(index), self._pairs.high(index)
             self._by_seat[low] = self._by_seat[high] = 0

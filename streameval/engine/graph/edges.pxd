@@ -13,7 +13,7 @@ cdef class Graph:
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
     cdef void reserve_edges(self, Py_ssize_t capacity)
-    cdef void prefetch(self, int u, int v) noexcept
+    cdef void prefetch(self, int u, int v, bint may_rewire) noexcept
     cdef int prefetch_edge(self, int u, int v) noexcept
     cdef void prefetch_slots(self, int edge) noexcept
     cdef void prefetch_ends_of_block(self, int vertex) noexcept

@@ -61,10 +61,11 @@ class Graph:
         for edge in range(self.edges.issued):
             self._file(edge)
 
-    def prefetch(self, u: int, v: int) -> None:
+    def prefetch(self, u: int, v: int, may_rewire: bool) -> None:
         """Start to fetch what a change between two vertices reads first."""
-        records.prefetch(self.vertex[u])
-        records.prefetch(self.vertex[v])
+        if may_rewire:
+            records.prefetch(self.vertex[u])
+            records.prefetch(self.vertex[v])
         records.prefetch(self._bucket[self._hash(u, v)])
 
     def prefetch_edge(self, u: int, v: int) -> int:

@@ -9,7 +9,7 @@ cdef class Vertices:
     cdef int[::1] _place
     cdef unsigned char[::1] pinned
     cdef IdPool _pool
-    cdef long long arrivals
+    cdef long long arrivals, departures
 
     @cython.locals(recent=cython.longlong[::1])
     cdef tuple in_entry_order(self)

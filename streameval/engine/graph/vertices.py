@@ -35,7 +35,7 @@ class Vertices:
         # keys with their numbers takes one.
         self._recent = padded(ints64(), 1, -1)
         self._place = ints32()
-        self.arrivals = 0
+        self.arrivals = self.departures = 0
 
     def reserve(self, capacity: int) -> None:
         """Make room for `capacity` vertices, a power of two."""
@@ -91,6 +91,7 @@ class Vertices:
         del self.numbers[self.keys[vertex]]
         self.keys[vertex] = None
         self.entered[vertex] = 0
+        self.departures += 1
         self._forget(vertex)
         self._pool.give(vertex)
 

@@ -70,8 +70,9 @@ class Parts:
 
     def reweigh(self, vertex: int, strength: float) -> None:
         """Change the strength of a vertex that is in a part."""
-        self.volume.exchange(self.of[vertex], self.strength[vertex], strength)
-        self.total.exchange(0, self.strength[vertex], strength)
+        before = self.strength[vertex]
+        self.volume.exchange(self.of[vertex], before, strength)
+        self.total.exchange(0, before, strength)
         self.strength[vertex] = strength
 
     def note_change(self, vertex: int, weight: float) -> None:

@@ -9,7 +9,7 @@ cdef class ByModularity(Closeness):
     cdef Moves _moves
     cdef Review _review
     cdef ExactSums _strength
-    cdef Heap _touched
+    cdef Pile _touched
     cdef unsigned char[::1] _is_opposed
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)

@@ -17,7 +17,7 @@ from streameval.engine.clusters.closeness import Closeness
 from streameval.engine.clusters.cores import Cores
 from streameval.engine.containers import records
 from streameval.engine.containers.columns import bytes8, grown
-from streameval.engine.containers.heap import Heap
+from streameval.engine.containers.heap import Pile
 from streameval.engine.containers.sums import ExactSums
 from streameval.engine.graph.edges import Graph
 from streameval.engine.graph.vertices import Vertices
@@ -49,7 +49,7 @@ class ByModularity(Closeness):
         self._moves = Moves(graph, vertices, tallies, self._parts, links)
         self._review = Review(graph, tallies, self._parts, links, self._moves)
         self._strength = ExactSums()
-        self._touched = Heap()
+        self._touched = Pile()
         self._is_opposed = bytes8()  # by touched vertex: whether a change works against its part
 
     def reserve_vertices(self, capacity: int) -> None:
@@ -148,6 +148,7 @@ class ByModularity(Closeness):
             return
         parts, agenda = self._parts, self._agenda
         linked = []
+        self._touched.sort()
         while self._touched.size:
             linked.append(self._touched.pop())
         if "labels" in state:
@@ -191,6 +192,7 @@ class ByModularity(Closeness):
 
     def _take_changes(self, factor: float) -> None:
         changed = halves = 0.0
+        self._touched.sort()
         while self._touched.size:
             vertex = self._touched.pop()
             strength = self._strength.value[vertex]

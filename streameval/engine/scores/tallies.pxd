@@ -18,8 +18,8 @@ cdef class Tallies:
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
     cdef void prefetch(self, int vertex) noexcept
-    cdef void prefetch_edge(self, int edge) noexcept
     cdef double counted(self, double weight) noexcept
+    @cython.locals(is_behind=cython.bint)
     cdef void reweigh(self, int edge, double before, double after)
     @cython.locals(bundles=cython.int)
     cdef void move(self, int vertex, int cluster)

@@ -12,7 +12,7 @@ from math import fsum
 from streameval.engine.containers import records
 from streameval.engine.containers.columns import floats, grown, ints32, ints64
 from streameval.engine.containers.maxtree import MaxTree
-from streameval.engine.containers.sums import ExactSums, SquareSum, rounding_error
+from streameval.engine.containers.sums import ExactSums, SquareSum, is_exact
 from streameval.engine.containers.worklist import Worklist
 from streameval.engine.graph.edges import Graph
 from streameval.engine.scores.roster import Roster
@@ -42,7 +42,7 @@ class Tallies:
         self._clustered_squares = SquareSum()
         self._lone_volume = ExactSums()
         self.uneven = 0  # edges that count for other than 1; without any, no weight need be read
-        # by edge: what the sums have for one that is behind, and else 0
+        # The edges whose weights may have changed since they were booked, and what each had then.
         self._booked, self._behind = floats(), Worklist()
         # by cluster
         self.edges_inside = ints64()
@@ -66,12 +66,6 @@ class Tallies:
         """Start to fetch what an edge at a vertex changes."""
         records.prefetch(self._lone_volume.value[vertex])
 
-    def prefetch_edge(self, edge: int) -> None:
-        """Start to fetch what a new weight on an edge changes."""
-        if edge < len(self._booked):
-            records.prefetch(self._booked[edge])
-            records.prefetch(self._behind.holds[edge])
-
     def counted(self, weight: float) -> float:
         """Return what an edge of some weight counts for in the measures."""
         return weight if self.weighted or not weight else 1.0
@@ -85,27 +79,26 @@ class Tallies:
         self.uneven += (after not in (0, 1)) - (before not in (0, 1))
         if before == after:
             return
-        if before and after:
+        is_behind = edge < len(self._booked) and self._behind.holds[edge]
+        if not (before and after):
+            if is_behind:
+                before, self._booked[edge] = self._booked[edge], after
+            self._rebook_edge(edge, before, after)
+        elif not is_behind:
             if edge >= len(self._booked):
                 self._booked = grown(self._booked, len(self._graph.weights.value))
                 self._behind.reserve(len(self._booked))
-            if not self._booked[edge]:
-                self._booked[edge] = before
-                self._behind.push(edge)
-            return
-        if self._behind.size and edge < len(self._booked) and self._booked[edge]:
-            before = self._booked[edge]
-            self._booked[edge] = 0
-        self._rebook_edge(edge, before, after)
+            self._booked[edge] = before
+            self._behind.push(edge)
 
     def catch_up(self) -> None:
         """Book the weights that have waited, before any vertex with an edge moves."""
         while self._behind.size:
             edge = self._behind.pop()
             self._prefetch_behind(self._behind.items[max(self._behind.size - _EDGES_AHEAD, 0)])
-            if self._booked[edge]:
-                self._rebook_edge(edge, self._booked[edge], self._graph.weights.value[edge])
-                self._booked[edge] = 0
+            weight = self.counted(self._graph.weights.value[edge])
+            if weight != self._booked[edge]:
+                self._rebook_edge(edge, self._booked[edge], weight)
 
     def move(self, vertex: int, cluster: int) -> None:
         """Take account of a vertex that is about to move, at the cost of its degree."""
@@ -133,7 +126,7 @@ class Tallies:
             weight = graph.weights.value[graph.slot[slot].half >> 1] if self.uneven else 1.0
             self._bundled[bundles] = other
             bundles += held == 0
-            if rounding_error(held, weight):
+            if not is_exact(held, weight):
                 self._rebook(vertex, before, cluster, other)
             self._bundle_weight[other + 1] += weight
             self._bundle_edges[other + 1] += 1
@@ -218,6 +211,7 @@ class Tallies:
         records.prefetch(self._booked[edge])
         records.prefetch(self._graph.half[2 * edge])
         records.prefetch(self._graph.weights.value[edge])
+        self._heavier.prefetch(edge)
 
     def _total(self, whole: bool) -> float:
         clustered = self._totals.value[_INSIDE] + self._totals.value[_BETWEEN]
@@ -234,11 +228,11 @@ class Tallies:
         cluster = graph.vertex[u].cluster
         if not (before and after) and cluster >= 0 and cluster == graph.vertex[v].cluster:
             self.changed.push(cluster)
-        if rounding_error(after, -before):
+        if is_exact(after, -before):
+            self._book(u, v, after - before, (after > 0) - (before > 0))
+        else:
             self._book(u, v, -before, 0)
             self._book(u, v, after, 0)
-        else:
-            self._book(u, v, after - before, (after > 0) - (before > 0))
 
     def _book(self, u: int, v: int, amount: float, edges: int) -> None:
         """Add weight, of either sign, and edges between two vertices."""

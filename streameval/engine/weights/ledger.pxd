@@ -8,7 +8,6 @@ cdef class Ledger:
     cdef void advance(self, double time)
     cdef bint has_expired(self, double time) except -1
     cdef void prefetch(self, int edge) noexcept
-    cdef void prefetch_payment(self, int half) noexcept
     cdef inline bint debit(self, int u, int v, double amount, double time) except -1
     cdef void retract(self, int u, int v, double time)
     @cython.locals(room=cython.double)
@@ -23,7 +22,6 @@ cdef class Ledger:
     cdef double stored(self, double weight, double time) noexcept
     cdef inline bint _remove_edge(self, int edge, double time) except -1
     cdef inline void _note_payment(self, int u, int v, double before)
-    cdef int _open(self, int u, int v) except -1
     cdef inline int _account(self, int half) noexcept
     cdef void _deposit(self, int account, double weight, double time)
     cdef bint _withdraw(self, int account, double weight, double time) except -1

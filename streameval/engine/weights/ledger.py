@@ -47,11 +47,6 @@ class Ledger:
 
     def prefetch(self, edge: int) -> None:
         """Start to fetch what a contribution to an edge changes."""
-        self._pipeline.tallies.prefetch_edge(edge)
-
-    def prefetch_payment(self, half: int) -> None:
-        """Start to fetch all that a contribution changes, now that `prefetch` has had time."""
-        self.prefetch(half >> 1)
 
     def stored(self, weight: float, time: float) -> float:  # noqa: ARG002
         """Return a weight in the unit of the accounts."""
@@ -59,7 +54,7 @@ class Ledger:
 
     def credit(self, u: int, v: int, amount: float, time: float) -> None:
         """Add a contribution to an edge."""
-        half = self._open(u, v)
+        half = self._pipeline.connect(u, v)
         before = self._graph.weights.value[half >> 1]
         try:
             self._deposit(self._account(half), amount, time)
@@ -106,7 +101,7 @@ class Ledger:
 
     def replace(self, u: int, v: int, weight: float, time: float) -> bool:
         """Replace the contributions to an edge by one, or by none if the weight is zero."""
-        half = self._open(u, v) if weight else self._graph.find(u, v)
+        half = self._pipeline.connect(u, v) if weight else self._graph.find(u, v)
         if half < 0:
             return False
         before = self._graph.weights.value[half >> 1]
@@ -161,9 +156,6 @@ class Ledger:
         """An event that has begun to pay will be finished, even after an exception."""
         if self.has_paid and self._pipeline.forecast is not None:
             self._pipeline.forecast.added_to(u, v, before > 0)
-
-    def _open(self, u: int, v: int) -> int:
-        return self._pipeline.connect(u, v)
 
     def _account(self, half: int) -> int:
         return half if self._directed else half >> 1

@@ -9,24 +9,25 @@ cdef class Window(Ledger):
     cdef IdPool _ids
     cdef MaxTree _late
     cdef long long _expiries
-    cdef int _ahead
+    cdef int _first_unheaped, _ahead
 
     cdef void advance(self, double time)
     cdef bint has_expired(self, double time) except -1
     cdef void prefetch(self, int edge) noexcept
-    cdef void prefetch_payment(self, int half) noexcept
     cdef inline double _oldest_time(self) noexcept
     cdef inline void _prefetch_expiries(self) noexcept
     cdef inline void _prefetch_ends(self, int entry) noexcept
     cdef inline void _expire(self, int entry)
-    cdef int _open(self, int u, int v) except -1
     cdef void _deposit(self, int account, double weight, double time)
+    cdef inline void _fill_heaps(self)
+    cdef inline void _push(self, int entry)
     cdef bint _withdraw(self, int account, double weight, double time) except -1
     cdef void _take_back(self, int account, double time)
     cdef bint _void(self, int account, double time) except -1
     cdef tuple entries(self)
-    cdef inline bint _holds(self, int account, double time) noexcept
+    cdef inline bint _holds(self, int account, double time) except -1
     cdef inline int _pop(self, int account) except -1
+    cdef inline void _discard(self, int entry)
     cdef inline void _schedule(self, int entry)
     cdef inline void _unschedule(self, int entry)
     @cython.locals(root=cython.int, tail=cython.int)

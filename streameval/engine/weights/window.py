@@ -2,7 +2,8 @@
 
 Contributions that come in time order wait in one queue, and late ones in a tree. A removal takes
 an account's oldest, so each account also keeps its own in a skew heap, which is a mere list for as
-long as none is late. A removed contribution leaves nothing behind to expire.
+long as none is late. Most streams have no removals, so those in the queue join their heaps only
+when one comes. A removed contribution leaves nothing behind to expire.
 """
 
 from __future__ import annotations
@@ -58,6 +59,7 @@ class Window(Ledger):
         self._ids = IdPool()
         self._ids.take()
         self._late = MaxTree()  # negated times: the oldest is on top
+        self._first_unheaped = _SENTINEL  # from here on, the queue's are in no heap yet
         self._expiries = self._ahead = 0
 
     def advance(self, time: float) -> None:
@@ -80,13 +82,8 @@ class Window(Ledger):
 
     def prefetch(self, edge: int) -> None:
         """Start to fetch what a contribution to an edge changes."""
-        Ledger.prefetch(self, edge)
-        records.prefetch(self._heap[self._account(2 * edge)])
-
-    def prefetch_payment(self, half: int) -> None:
-        """Start to fetch all that a contribution changes, now that `prefetch` has had time."""
-        Ledger.prefetch(self, half >> 1)
-        records.prefetch(self._entry[self._heap[self._account(half)].newest])
+        if self._account(2 * edge) < len(self._heap):
+            records.prefetch(self._heap[self._account(2 * edge)])
 
     def entries(self) -> tuple[Array, Array, Array]:
         """Return the contributions in order of time. One that has gone has no weight."""
@@ -110,9 +107,9 @@ class Window(Ledger):
         account = self._entry[self._ahead].account
         self.prefetch(account >> 1 if self._directed else account)
         records.prefetch(self._accounts.value[account])
-        records.prefetch(self._graph.half[account if self._directed else 2 * account])
         records.prefetch(self._entry[min(self._ahead + _ENTRIES_AHEAD, len(self._entry) - 1)])
         if self._pipeline.closeness.follows_weights:
+            records.prefetch(self._graph.half[account if self._directed else 2 * account])
             self._prefetch_ends(self._entry[self._entry[_SENTINEL].later].later)
 
     def _prefetch_ends(self, entry: int) -> None:
@@ -127,16 +124,13 @@ class Window(Ledger):
         account = self._entry[entry].account
         edge = account >> 1 if self._directed else account
         before = self._graph.weights.value[edge]
-        # The account's later contributions stay untouched, which spares a cache miss.
-        while self._pop(account) != entry:
-            pass
+        if entry == self._first_unheaped:
+            self._first_unheaped = self._entry[entry].later
+            self._discard(entry)
+        else:
+            while self._pop(account) != entry:
+                pass
         self._commit(edge, before)
-
-    def _open(self, u: int, v: int) -> int:
-        half = Ledger._open(self, u, v)
-        if len(self._heap) < len(self._accounts.value):
-            self._heap = grown(self._heap, len(self._accounts.value))
-        return half
 
     def _deposit(self, account: int, weight: float, time: float) -> None:
         entry = self._ids.take()
@@ -146,9 +140,24 @@ class Window(Ledger):
         self._entry[entry].account = account
         self._entry[entry].weight = weight
         self.has_paid, self.owed = True, 0.0
-        self._entry[entry].left = self._entry[entry].right = _SENTINEL
         self._accounts.add(account, weight)
         self._schedule(entry)
+        if self._entry[entry].later == _NOT_QUEUED:
+            self._push(entry)
+        elif not self._first_unheaped:
+            self._first_unheaped = entry
+
+    def _fill_heaps(self) -> None:
+        """Put each contribution that has waited in its account's heap. None waits twice."""
+        while self._first_unheaped:
+            self._push(self._first_unheaped)
+            self._first_unheaped = self._entry[self._first_unheaped].later
+
+    def _push(self, entry: int) -> None:
+        if len(self._heap) < len(self._accounts.value):
+            self._heap = grown(self._heap, len(self._accounts.value))
+        account, time = self._entry[entry].account, self._entry[entry].time
+        self._entry[entry].left = self._entry[entry].right = _SENTINEL
         newest = self._heap[account].newest
         if not newest:
             self._heap[account].oldest = entry
@@ -199,20 +208,26 @@ class Window(Ledger):
 
     def _holds(self, account: int, time: float) -> bool:
         """Say whether an account has a contribution that is no newer than a time."""
+        self._fill_heaps()
+        if account >= len(self._heap):
+            return False
         oldest = self._heap[account].oldest
         return oldest != _SENTINEL and self._entry[oldest].time <= time
 
     def _pop(self, account: int) -> int:
         oldest = self._heap[account].oldest
-        weight = self._entry[oldest].weight
-        self._entry[oldest].weight = 0
-        self._accounts.add(account, -weight)
         self._heap[account].oldest = self._meld(self._entry[oldest].left, self._entry[oldest].right)
         if oldest == self._heap[account].newest:
             self._heap[account].newest = _SENTINEL
-        self._unschedule(oldest)
-        self._ids.give(oldest)
+        self._discard(oldest)
         return oldest
+
+    def _discard(self, entry: int) -> None:
+        weight = self._entry[entry].weight
+        self._entry[entry].weight = 0
+        self._accounts.add(self._entry[entry].account, -weight)
+        self._unschedule(entry)
+        self._ids.give(entry)
 
     def _schedule(self, entry: int) -> None:
         last = self._entry[_SENTINEL].earlier
