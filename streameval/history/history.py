@@ -117,7 +117,7 @@ class History:
         """Return a row for each `vertex` whose cluster id a report has changed.
 
         `before` and `after` are the ids, which are missing for no cluster. `kind` is that of the
-        change under which the report lists the move.
+        change under which the report lists the move, as a category.
 
         >>> moves = record([(1, 2), (2, 3), (3, 1), (3, 4)], every_events=1).moves()
         >>> moves.query("vertex == 4")[["report", "after", "kind"]].to_numpy().tolist()

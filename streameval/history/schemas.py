@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from streameval.history.timeline import NUMBERS
+from streameval.results import CHANGE_KINDS
 
 
 class Kind(NamedTuple):
@@ -25,6 +26,7 @@ NUMBER = Kind("float64", pa.float64())
 DATE = Kind("datetime64[us, UTC]", pa.timestamp("us", "UTC"))
 TEXT = Kind(_STRINGS, pa.string())
 TEXT_OR_NONE = Kind(object, pa.string())  # unlike NaN, a missing one equals the next
+CHANGE_KIND = Kind(pd.CategoricalDtype(list(CHANGE_KINDS)), pa.string())  # one byte a row
 TIME = Kind("time", None)  # stands for DATE or NUMBER, as the run has it
 NAME = Kind(None, pa.string())  # of a vertex, an item or a key
 NAMES = Kind(object, pa.list_(pa.string()))
@@ -68,7 +70,7 @@ SCHEMAS: dict[str, dict[str, Kind]] = {
         "vertex": NAME,
         "before": OPTIONAL_COUNT,
         "after": OPTIONAL_COUNT,
-        "kind": TEXT,
+        "kind": CHANGE_KIND,
     },
     "alerts": {
         **_REPORT,

@@ -17,9 +17,9 @@ from streameval._base.times import shown_time
 from streameval.batch import Array
 from streameval.history.clustered_graph import id_column
 from streameval.history.reader import FolderReader
-from streameval.history.schemas import DATE, NUMBER, SCHEMAS, TEXT
+from streameval.history.schemas import CHANGE_KIND, DATE, NUMBER, SCHEMAS
 from streameval.history.timeline import NUMBERS, Outline, Seating, Timeline, moves_in, places_among
-from streameval.results import CLUSTER_FIGURES
+from streameval.results import CHANGE_KINDS, CLUSTER_FIGURES
 
 
 def measures(reader: FolderReader, key: Hashable) -> pd.DataFrame:
@@ -100,7 +100,7 @@ def moves(reader: FolderReader, key: Hashable) -> pd.DataFrame:
     outline = Outline()
     names: dict[Hashable, int] = {}
     by_move = {name: array("i") for name in ("vertex", "before", "after")}
-    reports, kinds, counts = [], [], []  # by change
+    by_change = {name: array("i") for name in ("report", "kind", "moves")}
 
     def take(report: dict[str, Any]) -> None:
         vertices, befores, afters = moves_in(report["changes"])
@@ -108,18 +108,19 @@ def moves(reader: FolderReader, key: Hashable) -> pd.DataFrame:
         by_move["before"].fromlist(befores)
         by_move["after"].fromlist(afters)
         for change in report["changes"]:
-            reports.append(len(outline.times))
-            kinds.append(change["kind"])
-            counts.append(len(change["moves"]))
+            by_change["report"].append(len(outline.times))
+            by_change["kind"].append(CHANGE_KINDS.index(change["kind"]))
+            by_change["moves"].append(len(change["moves"]))
         outline.add(report)
 
     reader.reports.go_through(reader.reports.starts.get(key, ())[:], take)
+    reports, kinds, counts = map(np.asarray, by_change.values())
     columns = {
         "vertex": _picked(id_column(list(names)), by_move.pop("vertex")),
-        "kind": pd.array(kinds, TEXT.dtype).repeat(counts),
+        "kind": pd.Categorical.from_codes(kinds, dtype=CHANGE_KIND.dtype).repeat(counts),
         "before": _optional(by_move.pop("before")),
         "after": _optional(by_move.pop("after")),
-        "report": np.array(reports, np.int64).repeat(counts),
+        "report": reports.astype(np.int64).repeat(counts),
     }
     return _timed(outline, columns)
 
