@@ -14,6 +14,7 @@ ctypedef fused Entry:
     records.Half
     records.Contribution
     records.HeapEnds
+    records.Member
     records.Node
     records.Arc
 
@@ -28,6 +29,7 @@ cdef records.Slot[::1] no_slots
 cdef records.Half[::1] no_halves
 cdef records.Contribution[::1] no_contributions
 cdef records.HeapEnds[::1] no_heaps
+cdef records.Member[::1] no_members
 cdef records.Node[::1] no_nodes
 cdef records.Arc[::1] no_arcs
 

@@ -26,6 +26,7 @@ no_slots: Column[records.Slot] = zeroed(records.KINDS["Slot"], 0)
 no_halves: Column[records.Half] = zeroed(records.KINDS["Half"], 0)
 no_contributions: Column[records.Contribution] = zeroed(records.KINDS["Contribution"], 0)
 no_heaps: Column[records.HeapEnds] = zeroed(records.KINDS["HeapEnds"], 0)
+no_members: Column[records.Member] = zeroed(records.KINDS["Member"], 0)
 no_nodes: Column[records.Node] = zeroed(records.KINDS["Node"], 0)
 no_arcs: Column[records.Arc] = zeroed(records.KINDS["Arc"], 0)
 

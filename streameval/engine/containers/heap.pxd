@@ -1,11 +1,9 @@
 @cython.final
 cdef class Pile:
-    cdef unsigned char[::1] holds
     cdef int size
     cdef int[::1] _items
     cdef long long[::1] _ranks
 
-    cdef void reserve(self, Py_ssize_t capacity)
     cdef inline void push(self, int item, long long rank)
     @cython.locals(gap=cython.int)
     cdef inline void sort(self)

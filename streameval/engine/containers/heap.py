@@ -10,29 +10,22 @@ _FEW_ITEMS = 128  # are sorted by insertion in less time than a call of numpy ta
 
 
 class Pile:
-    """Distinct integers, each with a rank, that are all pushed before any is popped.
+    """Integers, each with a rank, that are all pushed before any is popped.
 
     For a few items, one sort between the two takes half the time of a heap.
     """
 
     def __init__(self) -> None:
-        self.holds = bytes8()
         self.size = 0
         self._items = ints32()
         self._ranks = ints64()
 
-    def reserve(self, capacity: int) -> None:
-        """Make room for the integers below `capacity`."""
-        self.holds = grown(self.holds, capacity)
-
     def push(self, item: int, rank: int) -> None:
-        """Add an item, unless it is there already."""
-        if not self.holds[item]:
-            if self.size == len(self._items):
-                self._grow()
-            self.holds[item] = True
-            self._items[self.size], self._ranks[self.size] = item, rank
-            self.size += 1
+        """Add an item."""
+        if self.size == len(self._items):
+            self._grow()
+        self._items[self.size], self._ranks[self.size] = item, rank
+        self.size += 1
 
     def sort(self) -> None:
         """Arrange the items so that the one of the lowest rank is on top."""
@@ -49,7 +42,6 @@ class Pile:
     def pop(self) -> int:
         """Remove and return the item on top."""
         self.size -= 1
-        self.holds[self._items[self.size]] = False
         return self._items[self.size]
 
     def _grow(self) -> None:

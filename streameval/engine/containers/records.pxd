@@ -33,6 +33,12 @@ cdef struct HeapEnds:
     double latest
 
 
+cdef struct Member:
+    double strength, lead
+    long long entered
+    int is_touched, is_opposed
+
+
 cdef struct Node:
     long long first, last
     double size, group_size

@@ -97,6 +97,17 @@ class HeapEnds(ctypes.Structure):
 
 
 @_record
+class Member(ctypes.Structure):
+    """What the rule `Leiden` keeps on a vertex, and changes with each of its edges."""
+
+    strength: Double  # its weighted degree, as the volumes count it
+    lead: Double  # by how much weight it prefers its part to the runner-up
+    entered: Int64  # a copy from `Vertices`, which saves a cache miss
+    is_touched: Int32  # whether an edge of it has changed in the moment at hand
+    is_opposed: Int32  # whether such a change works against its part
+
+
+@_record
 class Node(ctypes.Structure):
     """A vertex, or a group of them, in the review of a part."""
 

@@ -1,9 +1,7 @@
 @cython.final
 cdef class Moves:
-    cdef double[::1] lead
     cdef Worklist moved
     cdef Graph _graph
-    cdef Vertices _vertices
     cdef Tallies _tallies
     cdef Parts _parts
     cdef Links _links

@@ -7,11 +7,9 @@ works against that is taken off, and only when the lead is gone does the vertex 
 from __future__ import annotations
 
 from streameval.engine.containers import records
-from streameval.engine.containers.columns import floats, grown
 from streameval.engine.containers.heap import Heap
 from streameval.engine.containers.worklist import Worklist
 from streameval.engine.graph.edges import Graph
-from streameval.engine.graph.vertices import Vertices
 from streameval.engine.leiden.links import Links
 from streameval.engine.leiden.parts import Parts
 from streameval.engine.scores.tallies import Tallies
@@ -27,13 +25,9 @@ class Moves:
         moved: The vertices that have moved since the last read.
     """
 
-    def __init__(
-        self, graph: Graph, vertices: Vertices, tallies: Tallies, parts: Parts, links: Links
-    ) -> None:
-        self.lead = floats()
+    def __init__(self, graph: Graph, tallies: Tallies, parts: Parts, links: Links) -> None:
         self.moved = Worklist()
         self._graph = graph
-        self._vertices = vertices
         self._tallies = tallies
         self._parts = parts
         self._links = links
@@ -41,7 +35,6 @@ class Moves:
 
     def reserve_vertices(self, capacity: int) -> None:
         """Make room for `capacity` vertices."""
-        self.lead = grown(self.lead, capacity)
         self.moved.reserve(capacity)
         self._doubtful.reserve(capacity)
 
@@ -57,23 +50,23 @@ class Moves:
 
     def weaken(self, vertex: int, weight: float) -> None:
         """Take some weight off a vertex's lead."""
-        self.lead[vertex] -= weight
-        if self.lead[vertex] <= 0:
-            self._doubtful.push(vertex, self._vertices.entered[vertex])
+        self._parts.member[vertex].lead -= weight
+        if self._parts.member[vertex].lead <= 0:
+            self._doubtful.push(vertex, self._parts.member[vertex].entered)
 
     def move(self, vertex: int, part: int) -> None:
         """Put a vertex in another part, which works against its neighbours outside that."""
         graph, parts = self._graph, self._parts
         start = graph.vertex[vertex].start
         records.prefetch(self.moved.holds[vertex])
-        records.prefetch(parts.strength[vertex])
+        records.prefetch(parts.member[vertex])
         for slot in range(start, start + graph.vertex[vertex].degree):
-            records.prefetch(self.lead[graph.slot[slot].neighbor])
+            records.prefetch(parts.member[graph.slot[slot].neighbor])
         before = parts.of[vertex]
-        parts.note_change(vertex, 2 * parts.strength[vertex])
+        parts.note_change(vertex, 2 * parts.member[vertex].strength)
         parts.put(vertex, part)
-        parts.note_change(vertex, 2 * parts.strength[vertex])
-        self.lead[vertex] = 0
+        parts.note_change(vertex, 2 * parts.member[vertex].strength)
+        parts.member[vertex].lead = 0
         self.moved.push(vertex)
         for slot in range(start, start + graph.vertex[vertex].degree):
             other = graph.slot[slot].neighbor
@@ -89,7 +82,7 @@ class Moves:
     def _look(self, vertex: int) -> None:
         graph, parts, links = self._graph, self._parts, self._links
         links.reserve(len(parts.birth))
-        strength = parts.strength[vertex]
+        strength = parts.member[vertex].strength
         first = graph.vertex[vertex].start
         last = first + graph.vertex[vertex].degree
         self.prefetch_around(vertex)
@@ -106,7 +99,7 @@ class Moves:
         part = links.best_part(parts.of[vertex], strength, 0.0)
         if part != parts.of[vertex]:
             self.move(vertex, part if part >= 0 else parts.open())
-        self.lead[vertex] = strength * max(links.margin, _LEAST_LEAD)
+        parts.member[vertex].lead = strength * max(links.margin, _LEAST_LEAD)
 
     def _weight(self, slot: int) -> float:
         graph = self._graph

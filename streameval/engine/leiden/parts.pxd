@@ -1,7 +1,7 @@
 @cython.final
 cdef class Parts:
     cdef int[::1] of
-    cdef double[::1] strength
+    cdef records.Member[::1] member
     cdef Chains members
     cdef ExactSums volume, total
     cdef long long[::1] birth

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from streameval.engine.containers.chains import Chains
-from streameval.engine.containers.columns import floats, grown, ints32, ints64, padded
+from streameval.engine.containers.columns import grown, ints32, ints64, no_members, padded
 from streameval.engine.containers.sums import ExactSums
 from streameval.engine.containers.worklist import IdPool
 from streameval.engine.leiden.agenda import Agenda
@@ -14,7 +14,7 @@ class Parts:
 
     Attributes:
         of: Each vertex's part.
-        strength: Each vertex's weighted degree, as the volumes count it.
+        member: Each vertex's record.
         volume: Each part's sum of strengths.
         total: The sum of all volumes.
         birth: For each part, how many were opened before it.
@@ -22,7 +22,7 @@ class Parts:
 
     def __init__(self, agenda: Agenda) -> None:
         self.of = ints32()
-        self.strength = floats()
+        self.member = no_members
         self.members = Chains()
         self.volume = ExactSums()
         self.total = ExactSums(1)
@@ -34,7 +34,7 @@ class Parts:
     def reserve_vertices(self, capacity: int) -> None:
         """Make room for `capacity` vertices."""
         self.of = padded(self.of, capacity, -1)
-        self.strength = grown(self.strength, capacity)
+        self.member = grown(self.member, capacity)
         self.members.reserve_items(capacity)
 
     def open(self) -> int:
@@ -62,18 +62,18 @@ class Parts:
         self.of[vertex] = part
         if before >= 0:
             self.members.remove(before, vertex)
-            self.volume.add(before, -self.strength[vertex])
+            self.volume.add(before, -self.member[vertex].strength)
             self.close_if_empty(before)
         if part >= 0:
             self.members.append(part, vertex)
-            self.volume.add(part, self.strength[vertex])
+            self.volume.add(part, self.member[vertex].strength)
 
     def reweigh(self, vertex: int, strength: float) -> None:
         """Change the strength of a vertex that is in a part."""
-        before = self.strength[vertex]
+        before = self.member[vertex].strength
         self.volume.exchange(self.of[vertex], before, strength)
         self.total.exchange(0, before, strength)
-        self.strength[vertex] = strength
+        self.member[vertex].strength = strength
 
     def note_change(self, vertex: int, weight: float) -> None:
         """Bring the review of a vertex's part nearer, for so much weight that has changed there."""

@@ -10,7 +10,6 @@ cdef class ByModularity(Closeness):
     cdef Review _review
     cdef ExactSums _strength
     cdef Pile _touched
-    cdef unsigned char[::1] _is_opposed
 
     cdef void reserve_vertices(self, Py_ssize_t capacity)
     cdef void prefetch(self, int vertex) noexcept

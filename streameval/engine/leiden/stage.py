@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from streameval.engine.clusters.closeness import Closeness
 from streameval.engine.clusters.cores import Cores
 from streameval.engine.containers import records
-from streameval.engine.containers.columns import bytes8, grown
 from streameval.engine.containers.heap import Pile
 from streameval.engine.containers.sums import ExactSums
 from streameval.engine.graph.edges import Graph
@@ -46,11 +45,10 @@ class ByModularity(Closeness):
         self._agenda = Agenda()
         self._parts = Parts(self._agenda)
         links = Links(self._parts, resolution)
-        self._moves = Moves(graph, vertices, tallies, self._parts, links)
+        self._moves = Moves(graph, tallies, self._parts, links)
         self._review = Review(graph, tallies, self._parts, links, self._moves)
         self._strength = ExactSums()
         self._touched = Pile()
-        self._is_opposed = bytes8()  # by touched vertex: whether a change works against its part
 
     def reserve_vertices(self, capacity: int) -> None:
         """Make room for `capacity` vertices."""
@@ -58,20 +56,14 @@ class ByModularity(Closeness):
         self._moves.reserve_vertices(capacity)
         self._review.reserve_vertices(capacity)
         self._strength.reserve(capacity)
-        self._touched.reserve(capacity)
-        self._is_opposed = grown(self._is_opposed, capacity)
 
     def prefetch(self, vertex: int) -> None:
         """Start to fetch what an edge at a vertex changes."""
         records.prefetch(self._graph.vertex[vertex])
         records.prefetch(self._strength.value[vertex])
-        records.prefetch(self._vertices.entered[vertex])
         records.prefetch(self._parts.of[vertex])
-        records.prefetch(self._parts.strength[vertex])
-        records.prefetch(self._moves.lead[vertex])
+        records.prefetch(self._parts.member[vertex])
         records.prefetch(self._moves.moved.holds[vertex])
-        records.prefetch(self._touched.holds[vertex])
-        records.prefetch(self._is_opposed[vertex])
 
     def reweighed(self, edge: int, before: float) -> None:
         """Note an edge whose weight has changed."""
@@ -132,7 +124,7 @@ class ByModularity(Closeness):
             "drifts": np.asarray(agenda.drift)[order],
             "reviewed_at": np.asarray(agenda.reviewed_at)[order],
             "members": places[vertices],
-            "leads": np.asarray(self._moves.lead)[vertices],
+            "leads": np.asarray(parts.member)["lead"][vertices],
             "churn": agenda.churn,
             "credit": agenda.credit,
             "seed": self._review.seed,
@@ -181,14 +173,19 @@ class ByModularity(Closeness):
     def _seat(self, vertex: int, part: int, lead: float) -> None:
         self._parts.put(vertex, part)
         self._parts.reweigh(vertex, self._strength.value[vertex])
-        self._is_opposed[vertex] = False
-        self._moves.lead[vertex] = lead
+        self._parts.member[vertex].is_touched = self._parts.member[vertex].is_opposed = False
+        self._parts.member[vertex].lead = lead
         self._moves.moved.push(vertex)
 
     def _touch(self, vertex: int, before: float, after: float, inside: bool) -> None:
         self._strength.exchange(vertex, before, after)
-        self._touched.push(vertex, self._vertices.entered[vertex])
-        self._is_opposed[vertex] |= (after > before) != inside
+        self._parts.member[vertex].is_opposed |= (after > before) != inside
+        if self._parts.member[vertex].is_touched:
+            return
+        if self._parts.of[vertex] < 0:
+            self._parts.member[vertex].entered = self._vertices.entered[vertex]
+        self._parts.member[vertex].is_touched = True
+        self._touched.push(vertex, self._parts.member[vertex].entered)
 
     def _take_changes(self, factor: float) -> None:
         changed = halves = 0.0
@@ -196,10 +193,10 @@ class ByModularity(Closeness):
         while self._touched.size:
             vertex = self._touched.pop()
             strength = self._strength.value[vertex]
-            change = abs(strength - factor * self._parts.strength[vertex])
+            change = abs(strength - factor * self._parts.member[vertex].strength)
             changed += change
             halves += max(self._graph.vertex[vertex].degree * _share(change, strength), 1.0)
-            self._moves.lead[vertex] *= factor
+            self._parts.member[vertex].lead *= factor
             self._update(vertex, strength, change)
         self._agenda.note_churn(_share(changed, self._parts.total.value[0]), halves)
 
@@ -207,14 +204,14 @@ class ByModularity(Closeness):
         parts = self._parts
         if parts.of[vertex] < 0:
             parts.put(vertex, parts.open())
-            self._moves.lead[vertex] = 0
+            parts.member[vertex].lead = 0
         parts.reweigh(vertex, strength)
         parts.note_change(vertex, change)
         if not strength:
             parts.put(vertex, -1)
-        elif self._is_opposed[vertex]:
+        elif parts.member[vertex].is_opposed:
             self._moves.weaken(vertex, change)
-        self._is_opposed[vertex] = False
+        parts.member[vertex].is_touched = parts.member[vertex].is_opposed = False
 
 
 def _check_partition(state: Mapping[str, Any], linked: list[int]) -> None:
