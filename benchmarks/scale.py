@@ -85,12 +85,20 @@ def long_file() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "contacts.csv"
         pd.DataFrame(columns).to_csv(path, index=False)
-        reading, running = medians(
-            lambda: seconds_of(pd.read_csv, path),
-            lambda: seconds_of(list, se.run(path, se.Monitor(window=20_000), every=10_000)),
-            runs=3,
-        )
-    print(f"\nrun on 10 million rows: {running:.1f} s, {running / reading:.0f} times read_csv")
+
+        def run_under(rule: object) -> float:
+            return seconds_of(list, se.run(path, se.Monitor(rule, window=20_000), every=10_000))
+
+        rules = [se.Auto(), se.Nearest()]
+        runs = [partial(run_under, rule) for rule in rules]
+        reading, *times = medians(partial(seconds_of, pd.read_csv, path), *runs, runs=3)
+    print_table(
+        ["10 million rows", "se.run", "times pandas.read_csv"],
+        [
+            [name_of(rule), f"{seconds:.1f} s", f"{seconds / reading:.1f}"]
+            for rule, seconds in zip(rules, times, strict=True)
+        ],
+    )
 
 
 def huge_graph() -> None:

@@ -30,6 +30,8 @@ def answers(content, **options):
         ("a,b c\nb,a c\nc,a\n", "a-b a-c b-c", "a c-b a-b c a-c"),
         ("a,['x']\n", "a-x", "['x']-a"),
         ("a,\"('x', 'y')\"\n", "a-x a-y", "('x', 'y')-a"),
+        ("a,['x' 'y']\n", "a-x a-y", "['x' 'y']-a"),
+        ('a,"c(""x"", ""y"")"\n', "a-x a-y", 'a-c("x", "y")'),
         ('a,"{1,2}"\n', "1-a 2-a", "a-{1,2}"),
     ],
 )
@@ -112,6 +114,19 @@ def test_a_mark_for_nothing_is_a_bad_row_unless_it_is_meant(mark):
 @pytest.mark.parametrize("last", ["1,-2", "-2,1", "1,x"])
 def test_minus_one_is_an_id_among_negative_numbers_or_names(last):
     assert ("-1", "1") in edges_of(saved("from,to\n1,-1\n" + "1,2\n" * 300 + last))
+
+
+def test_marks_of_ones_own_are_folded_like_the_ids():
+    source = saved("from,to\nAnon,bo\nbo,cy\n")
+    with pytest.warns(se.StreamEvalWarning, match="1 with a mark"):
+        assert edges_of(source, missing="anon", fold_case=True, bad_rows="skip") == {
+            ("bo", "cy"): 1
+        }
+
+
+def test_a_number_and_its_text_look_alike():
+    with pytest.warns(se.StreamEvalWarning, match="'2' and 2 look alike"):
+        list(se.run([(1, "2"), (2, "3")]))
 
 
 def test_marks_of_ones_own_replace_the_usual_ones():

@@ -183,3 +183,13 @@ def test_the_rows_left_out_are_counted_over_all_nights():
     saved("time,from,to,kind\n5,a,b,like\n6,b,c,reply\n", "2.csv")
     assert "3 left out" in streameval_command(*run).stderr
     assert "3 left out" in streameval_command(*run).stderr
+
+
+def test_several_kinds_are_left_out_at_once():
+    source = saved("from,to,kind\na,b,reply\nb,c,like\nc,d,follow\n")
+    assert edges_of(source, where="kind not in like,follow") == {("a", "b"): 1}
+
+
+def test_true_is_no_length_of_time_to_project_over():
+    with pytest.raises(se.SettingError, match="project must be a duration"):
+        edges_of(saved("user,tag,time\na,x,1\nb,x,9\n"), project=True)

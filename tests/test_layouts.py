@@ -47,6 +47,13 @@ def outcome(source, **options):
         ("v,w,t", "{u},{v},{n}"),
         (",source,target", "{n},{u},{v}"),
         ("0,1", "{u},{v}"),
+        ("X,V1,V2", "{n},{u},{v}"),
+        ("...1,V1,V2", "{n},{u},{v}"),
+        ("Quelle;Ziel", "{u};{v}"),
+        ("src_bytes,dst_bytes,sender,to_user", "{n},7,{u},{v}"),
+        ("id.orig_h,id.orig_p,id.resp_h,id.resp_p,local_orig,local_resp", "{u},{n},{v},80,T,F"),
+        ("from,to,note", "{u},{v},-"),
+        ("from,to,duration", "{u},{v},0:{n:02}"),
     ],
 )
 def test_standard_headers_are_read_without_a_word(header, row):
@@ -96,6 +103,16 @@ def test_lists_as_pandas_prints_them():
         ("from,to,time_spent,date", "{u},{v},5,2030-01-{n:02}", "2030-01-12"),
         ("from,to,date,time", "{u},{v},2030-01-{n:02},0930", "2030-01-12 09:30"),
         ("from,to,date,time", "{u},{v},203001{n:02},0930", "2030-01-12 09:30"),
+        ("from,to,date,hour", "{u},{v},2030-01-{n:02},09:30", "2030-01-12 09:30"),
+        ("Datum;Uhrzeit;Von;An", "13.{n:02}.2030;09:30;{u};{v}", "2030-12-13 09:30"),
+        ("", "{u} {v} 2030-01-{n:02} 09:30:00", "2030-01-12 09:30"),
+        ("_c0,_c1,_c2", "{u},{v},16000000{n:02}", "1600000012"),
+        ("ego,alter,wave", "{u},{v},{n}", "12"),
+        (
+            "from,to,UnixTimestamp,DateTime (UTC)",
+            "{u},{v},15999984{n:02},2020-09-13 12:00:{n:02}",
+            "1599998412",
+        ),
     ],
 )
 def test_the_time_is_that_of_the_row(header, row, time):
@@ -117,7 +134,11 @@ def test_the_time_is_that_of_the_row(header, row, time):
         ("source,user,target", "Twitter for iPhone,{u},{v}", "source=user,target=target"),
         ("user,source,target", "{u},web{n},{v}", "source=user,target=target"),
         ("From Bank,Account,To Bank,Account", "b{n},{u},c1,{v}", "_,source,_,target"),
-        ("src_bytes,dst_bytes,sender,to_user", "{n},7,{u},{v}", "source=sender,target=to_user"),
+        ("src_load,dst_load,sender,to_user", "{n},7,{u},{v}", "source=sender,target=to_user"),
+        ("from,to,travel_time", "{u},{v},{n:9<2}", "source=from,target=to"),
+        ("from,to,pub_year", "{u},{v},19{n:02}", "source=from,target=to,time=pub_year"),
+        ("from,to,action", "{u},{v},down", "source=from,target=to"),
+        ("author,parent_author,score", "{u},{v},0", "source=author,target=parent_author"),
     ],
 )
 def test_rival_layouts_are_refused_and_every_offer_passes(header, row, offer):
@@ -154,6 +175,7 @@ def test_fractions_are_never_vertices():
         ("from,to,time_us", "{u},{v},{n}000000", "12", len(EDGES)),
         ("from,to,timestampMs", "{u},{v},16000000{n:02}000", "1600000012", len(EDGES)),
         ("from,to,start,stop", "{u},{v},{n},NA", "12", len(EDGES)),
+        ("from,to,start,end", "{u},{v},{n},present", "12", len(EDGES)),
         ("from,to,onset,terminus", "{u},{v},{n},Inf", "12", len(EDGES)),
         ("from,to,start_sec,end_sec", "{u},{v},{n},{n}", "12", len(EDGES)),
         ("from,to,start,end", "{u},{v},{n},{n}.0", "12", len(EDGES)),
@@ -171,6 +193,11 @@ def test_no_time_is_lost(header, row, time, edges):
     [
         ("from,to,date,time", "{u},{v},2030-01-01,09:30.5", "09:30.5' is not"),
         ("from,to,start,end", "{u},{v},{n},0", "the end is before the start"),
+        ("from,to,created_at", "{u},{v},2030-01-01 09:{n:02} CET", "give 'time_format'. If a col"),
+        ("from,to,sent", "{u},{v},{n}. März 2030", "'1. März 2030' is not"),
+        ("from,to,month", "{u},{v},2030-{n:02}", "'2030-01' is not"),
+        ("from,to,dt", "{u},{v},203001{n:02}", "may be dates"),
+        ("from,to,date", "{u},{v},2030{n:02}", "time_format='%Y%m'"),
     ],
 )
 def test_a_named_time_that_cannot_be_read_is_not_dropped(header, row, message):
@@ -270,6 +297,59 @@ def test_offers_are_few_and_the_likeliest_comes_first(row, first):
     rows = (row.format(t=at // 9 * 20, u=u, v=v) for at, (u, v) in enumerate(pairs))
     offers = offers_for(saved("\n".join(rows)))
     assert (offers[0], len(offers) <= 4) == ({"columns": first}, True)
+
+
+def test_a_length_of_time_is_not_joined_to_the_day_unasked():
+    offers = offers_for(table("from,to,date,talk_time", "{u},{v},2030-01-01,00:{n:02}:10"))
+    assert [offer["columns"].partition("time=")[2] for offer in offers] == [
+        "date+talk_time",
+        "date",
+    ]
+
+
+def test_a_day_and_a_time_of_day_can_be_given_by_position():
+    source = table("", "x 2030-01-{n:02} 09:30 {u} {v}")
+    last, edges, _ = outcome(source, columns="_,day,time,source,target")
+    assert (str(last.time), edges) == ("2030-01-12 09:30:00+00:00", EDGES)
+
+
+@pytest.mark.parametrize(
+    "content", ["from,to,n\n1,2,5\n", "Quelle;Ziel;Gewicht\n1;2;5\n", "1 2 5.0\n"]
+)
+def test_weights_as_other_programs_write_them(content):
+    assert edges_of(saved(content)) == {("1", "2"): 5}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "mentor,mentee\nAnn,Bo\nBo,Cy\n",  # in another case
+        "user,mentions\nann,bo\nbo,cy\n",  # with a usual word
+        "winner,loser\n" + "ann,bo\nbo,cy\n" * 10,  # the only pair that meets nobody else
+    ],
+)
+def test_a_first_row_that_may_be_a_header_is_not_taken_for_an_edge(content):
+    source = saved(content)
+    assert offers_for(source) == [{"header": True}, {"header": False}]
+    assert [len(edges_of(source, header=header)) for header in (True, False)] == [2, 3]
+
+
+def test_a_table_as_pandas_prints_it():
+    printed = "  source target  weight\n0    ann     bo       5\n1     bo     cy       2\n"
+    assert edges_of(saved(printed)) == {("ann", "bo"): 5, ("bo", "cy"): 2}
+
+
+def test_a_first_row_like_the_others_is_an_edge():
+    assert len(edges_of(saved("ed,fay\nann,bo\nbo,cy\n"))) == 3
+
+
+def test_ups_and_downs_of_the_same_pairs_are_ops():
+    assert edges_of(saved("from,to,action\na,b,up\nb,c,up\nb,a,down\n")) == {("b", "c"): 1}
+
+
+def test_a_file_of_which_no_row_is_text_is_not_called_empty():
+    with pytest.raises(se.InputError, match=r"line 2: this is not UTF-8 text.*cp1252"):
+        edges_of(saved("from,to\nJosé,Ann\n".encode("cp1252")))
 
 
 def test_a_second_day_and_clock_are_not_dropped_in_silence():

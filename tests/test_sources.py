@@ -349,3 +349,27 @@ def test_explain_reads_a_partition_once(caplog):
     source = saved(as_csv([("a", "bc"[time % 2], time) for time in range(50)], "u,v,time\n"))
     se.explain(source, partition=saved("a,x\nb,x\nc,y\n", "groups.csv"))
     assert caplog.text.count("groups.csv:") == 1
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph])
+def test_the_edges_of_a_networkx_graph_are_rows(kind):
+    assert edges_of(kind([(1, 2, {"weight": 3})]).edges) == {(1, 2): 3}
+
+
+def test_a_frame_that_is_grouped_by_both_ends():
+    log = pd.DataFrame({"source": ["a", "a", "b"], "target": ["b", "b", "c"], "weight": 1})
+    grouped = log.groupby(["source", "target"])
+    assert edges_of(grouped.sum()) == {("a", "b"): 2, ("b", "c"): 1}
+    with pytest.raises(se.InputError, match=r"a Series is no table.*reset_index"):
+        edges_of(grouped.size())
+
+
+def test_times_that_are_lengths_count_seconds():
+    frame = pd.DataFrame({"source": ["a"], "target": ["b"], "time": [pd.Timedelta(minutes=2)]})
+    assert [report.time for report in se.run(frame)] == [120]
+
+
+def test_a_path_leads_through_a_list_of_objects():
+    source = saved('{"user": "a", "mentions": [{"name": "b"}, {"name": "c"}]}\n' * 2)
+    found = edges_of(source, columns="source=user,target=mentions.name")
+    assert found == {("a", "b"): 2, ("a", "c"): 2}

@@ -94,6 +94,8 @@ def read_duration(name: str, duration: object, *, zero: bool = False) -> float:
         length = float(duration / np.timedelta64(1, "s"))
     elif isinstance(duration, str):
         length = _parse_duration(duration.strip())
+    elif isinstance(duration, bool):
+        length = None
     else:
         length = as_float(duration)
     if length is None or not 0 <= length < math.inf or not (length or zero):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from streameval._base.values import is_missing, shown, suggestion
 from streameval.batch import Array
-from streameval.errors import InputError, Offer
+from streameval.errors import InputError, Offer, Option
 from streameval.inputs.reading import DoubtError
 
 # An Arrow array of text without nulls or, for values that have types, a numpy array.
@@ -48,12 +48,14 @@ class Fault:
     ) -> None:
         self.cause, self.message, self.answers, self.is_doubt = cause, message, answers, is_doubt
 
-    def refusal(self, place: str) -> InputError:
+    def refusal(self, place: str, *, may_be_skipped: bool = True) -> InputError:
         """Return the error that stops a run at this row."""
         if self.answers:
             return DoubtError(f"{place}: ", *self.message, *self.answers)
-        skip = ". To skip such rows, use ", Offer(bad_rows="skip")
-        return InputError(f"{place}: ", *self.message, *skip)
+        way_out: list[object] = [". To skip such rows, use ", Offer(bad_rows="skip")]
+        if not may_be_skipped:
+            way_out = [". If a column has the wrong role, give the roles with ", Option("columns")]
+        return InputError(f"{place}: ", *self.message, *way_out)
 
 
 class Rows(NamedTuple):

@@ -10,20 +10,23 @@ from itertools import combinations
 from typing import TypeAlias
 
 from streameval._base.times import RECENT_UNIX_TIMES
-from streameval.events import OP_WORDS
+from streameval.events import OP_WORDS, Op
 from streameval.inputs.cells import Table, texts
 from streameval.inputs.notations import is_blank, kind_of
 from streameval.inputs.reading import UNITS_PER_SECOND, Reading
 
 HeaderTest: TypeAlias = Callable[[list[str]], bool]
+Choice: TypeAlias = "dict[str, Column]"  # of columns for roles; the empty one does without
+
+MOST_CHOICES = 4
 
 # Whole names for a role.
 _NAMES = {
-    "time": "time timestamp t date datetime ts unixtime unixts epoch when",
-    "weight": "weight w count weights wt value strength frequency freq",
-    "source": "source src from sender i u node1 origin head caller",
+    "time": "time timestamp t date datetime ts unixtime unixts epoch when datum zeit fecha",
+    "weight": "weight w count weights wt value strength frequency freq n gewicht poids peso",
+    "source": "source src from sender i u node1 origin head caller quelle von origen",
     "target": "target dst to recipient j v node2 dest destination tgt trg receiver recipients "
-    "receivers targets tail callee",
+    "receivers targets tail callee ziel an nach cible destino",
     "op": "op action operation",
 }
 # Words that mark a role inside a longer name, such as `FromNodeId` or `created_at`.
@@ -35,8 +38,9 @@ _WORDS = {
     "op": "op action",
 }
 # Words that make a name stand for something about a role, as in `source_port` or `time_spent`.
-_DETAILS = (
-    "port type kind count spent taken elapsed duration zone birth class group country balance"
+DETAILS = (
+    "port p type kind count spent taken elapsed duration length zone birth class group country "
+    "balance bytes pkts packets"
 )
 THINGS = "node vertex id user person actor character member name author protein gene player"
 OWNERS = "user account author profile member customer birth birthday dob joined registered"
@@ -63,7 +67,8 @@ _ENDS = (
 )
 INTERVALS = (
     "start/end start/stop start/finish begin/end onset/terminus from/to from/until since/until "
-    "started/ended created/deleted creation/deletion added/removed opened/closed joined/left"
+    "started/ended created/deleted creation/deletion added/removed opened/closed joined/left "
+    "beginn/ende"
 )
 
 YEARS = (1900, 2100)
@@ -73,6 +78,19 @@ _1990 = 630_000_000
 _BEYOND_CHANCE = 4  # so many values come in order once in 24 times
 _MOST_PAIRED = 40  # names further to the right are not compared with each other
 _PLAIN_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
+_TRUTH_VALUES = {"T", "F", "true", "false", "True", "False", "TRUE", "FALSE"}
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+# How dates start in forms that only `time_format` reads, or a time of day anywhere in a cell.
+_LIKE_A_DATE = re.compile(
+    rf"""(?:(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])  # 2030-01
+    |\d\d?[-/. ]+[^\W\d]{{3,}}[-/., ]+\d\d(?:\d\d)?  # 31. Jänner 2030
+    |(?:{_MONTH})[a-z]*[- ]\d\d(?:\d\d)?  # Jan-30
+    |(?:.{{0,20}}\d\ )?\d\d?:\d\d(?::\d\d)?  # 9:05
+    )(?:[-/ T].{{0,30}})?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# As R, Spark, DuckDB and pandas name the columns of a file that has no header.
+_PLACEHOLDER = re.compile(r"(v|x|_c|col|column|var|)_?\d+", re.IGNORECASE)
 _TEXT_FORMS = {
     "code": r"<.*|\w+://.*|[^@]+@.+|\S*\d\S*",  # a link, an address, or anything with a digit
     "prose": r"(\S+\s+){6}.*",
@@ -92,7 +110,7 @@ class Column:
         numbers: The cells that are numbers, or none unless most are.
         has_times: Whether it holds dates or Unix times.
         may_have_times: Whether it holds numbers that rise, or that could be years or days.
-        has_ops: Whether all cells are words or signs for kinds of event.
+        has_ops: Whether all cells are words or signs for kinds of event, and some add.
     """
 
     def __init__(self, cells: Iterable[str], name: str = "", at: int = 0) -> None:
@@ -115,7 +133,19 @@ class Column:
         rises = is_in_order and len(set(self.numbers)) >= _BEYOND_CHANCE
         are_like_dates = self.lies_within(YEARS, SPREADSHEET_DAYS, DIGIT_DATES, _DIGIT_TIMES)
         self.may_have_times = rises or are_like_dates
-        self.has_ops = bool(self.cells) and all(cell.lower() in OP_WORDS for cell in self.values)
+        ops = {OP_WORDS.get(cell.lower()) for cell in self.values}
+        self.has_ops = None not in ops and bool(ops - {Op.REMOVE})
+
+    @property
+    def is_like_dates(self) -> bool:
+        """Whether it seems to hold dates or times of day, though not in a form that is known."""
+        is_text = self.form not in ("", "number", "date")
+        return is_text and all(map(_LIKE_A_DATE.fullmatch, self.cells))
+
+    @property
+    def has_decimals(self) -> bool:
+        """Whether it holds numbers, and some have a decimal mark."""
+        return bool(self.numbers) and any("." in cell or "," in cell for cell in self.cells)
 
     @property
     def has_a_value(self) -> bool:
@@ -126,6 +156,8 @@ class Column:
     def may_have_ids(self) -> bool:
         """Whether it could hold vertices. A long list of targets looks like prose."""
         if self.form == "date" or any(number % 1 for number in self.numbers):
+            return False
+        if self.values and self.values <= _TRUTH_VALUES:
             return False
         return self.role in ("source", "target") or self.form not in ("", "prose")
 
@@ -147,6 +179,22 @@ def columns_of(table: Table) -> list[Column]:
     """Return a table's columns, as its head shows them."""
     positions = range(table.width)
     return [Column(texts(table.head.column(at)), table.name_of(at), at) for at in positions]
+
+
+def are_placeholders(names: list[str]) -> bool:
+    """Say whether the names in a header only count its columns, as `V1,V2,V3` do."""
+    return len(names) > 2 and all(map(_PLACEHOLDER.fullmatch, names))
+
+
+def choices_of(role: str, columns: Iterable[Column]) -> list[Choice]:
+    """Return the choices for a role that one of some columns must have."""
+    return [{role: column} for column in columns][:MOST_CHOICES]
+
+
+def open_choices(role: str, likely: list[Column], possible: list[Column]) -> list[Choice]:
+    """Return the choices for a role that no column is sure to have, the likeliest first."""
+    unlikely = [column for column in possible if column not in likely]
+    return [*choices_of(role, likely), {}, *choices_of(role, unlikely)]
 
 
 def is_typed(cells: Iterable[str]) -> bool:
@@ -173,7 +221,7 @@ def claim_of(name: str) -> tuple[str | None, list[str]]:
         if "".join(words) in names.split():
             return role, []
     for role, marks in _WORDS.items():
-        if has_word(name, marks) and not has_word(name, _DETAILS):
+        if has_word(name, marks) and not has_word(name, DETAILS):
             return role, [word for word in words if word not in marks.split()]
     return None, words
 
@@ -239,10 +287,15 @@ def header_test(reading: Reading) -> HeaderTest:
     return lambda cells: names_an_edge(cells) or names <= {cell.casefold() for cell in cells}
 
 
+def is_usual_name(name: str) -> bool:
+    """Say whether a word is often a column's name. A single letter is more often a vertex."""
+    return len(name) > 1 and bool(claim_of(name)[0] or has_word(name, THINGS, OWNERS))
+
+
 def may_name_an_edge(cells: list[str]) -> bool:
     """Say whether a row would be a usual header, if its cells were no vertices."""
     names = [cell for cell in cells[:_MOST_PAIRED] if len(cell) > 1]  # `a,b` is an edge
-    usual = [name for name in names if claim_of(name)[0] or has_word(name, THINGS, OWNERS)]
+    usual = list(filter(is_usual_name, names))
     items = [name for name in names if name not in usual and names_an_item(name)]
     if len(usual) > 1 or (usual and items):
         return True

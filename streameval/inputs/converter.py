@@ -24,15 +24,16 @@ from streameval.inputs.selection import Selection, comparable
 
 USUAL_MARKS = frozenset(
     "NA N/A n/a <NA> NULL Null null None none NaN nan undefined \\N - -1 -1.0 "  # noqa: SIM905
-    "[deleted] [removed] [] [''] {} () set() #N/A #REF! #NAME? #VALUE! #NULL! #NUM! #DIV/0!".split()
+    "[deleted] [removed] [] [''] {} () set() character(0) (blank) "
+    "#N/A #REF! #NAME? #VALUE! #NULL! #NUM! #DIV/0!".split()
 )
 _SKIP_OR_KEEP = either(
     [(Offer(bad_rows="skip"), "to skip such rows"), (Offer(missing=""), "to take all ids as typed")]
 )
 _YEAR_9999 = 253_370_764_800  # which is how databases say that something has not ended
 _BACKWARDS = Fault("an end before its start", "the end is before the start; correct one of them")
-# As programs print a list, a set, or a tuple of texts. `(0, 1)` is more likely one vertex.
-PRINTED_LIST = r"""(?:[\[{]|\((?=['"]))([^\0]*)(?:[\]}]|(?<=['",])\))"""
+# As Python and R print a list, a set, or a tuple of texts. `(0, 1)` is more likely one vertex.
+PRINTED_LIST = r"""(?:[\[{]|c?\((?=['"]))([^\0]*)(?:[\]}]|(?<=['",])\))"""
 
 
 class Stretch(NamedTuple):
@@ -67,6 +68,7 @@ class Converter:
         self._marks = frozenset(mark.strip() for mark in marks or ()) - {""}
         if marks is None and table.text_ids and not table.is_graph:
             self._marks = USUAL_MARKS
+        self._folds_marks = bool(reading.fold_case and marks)  # the user's own, as they are ids
         self._refuses_lines = bool(table.delimiter and self._marks)
         self._is_minus_one_a_mark = cache(self._are_other_ids_counts)
 
@@ -196,7 +198,7 @@ class Converter:
         kinds = set(map(type, values))
         if kinds == {int} and not (self._marks or self._table.text_ids):
             return values
-        if kinds not in ({int}, {str}):
+        if kinds not in ({int}, {str}) or self._folds_marks:
             return None
         names = list(map(str.strip if kinds == {str} else str, values))
         if not {"", UNCALCULATED, *self._marks}.isdisjoint(names):
@@ -215,7 +217,7 @@ class Converter:
         text = cells.as_text(cell)
         if text == UNCALCULATED:
             return Fault(f"no {role}", f"the {role} is {text}; save the file from a spreadsheet")
-        is_mark = role != "key" and text in self._marks
+        is_mark = role != "key" and self._is_mark(text)
         if is_mark and self._marks is USUAL_MARKS and text.startswith("-1"):
             is_mark = self._is_minus_one_a_mark(role)
         if is_mark:
@@ -225,6 +227,11 @@ class Converter:
             problem = f"the {role} {shown(text)} spans lines, as it does after a stray quote"
             return Fault("an id that spans lines", problem, answers=_SKIP_OR_KEEP, is_doubt=True)
         return text if self._table.text_ids else vertex_id(cell)
+
+    def _is_mark(self, text: str) -> bool:
+        if self._folds_marks:
+            return cells.folded(text) in map(cells.folded, self._marks)
+        return text in self._marks
 
     def _are_other_ids_counts(self, role: str) -> bool:
         """Say whether a role's ids are numbers, and no id at either end is negative but -1."""

@@ -67,8 +67,10 @@ class Decoder:
         self._doubt_unit(stretch.batch, judge_from=_WITNESSES if self._skips else 1)
         if self._table.live:  # whose later rows may have an effect, if these have none
             self._converter.doubt_order_of_dates(stretch.rows)
-        elif len(stretch.batch) and self._converter.is_void(stretch.batch).all():
-            return False
+        elif len(stretch.batch):
+            adds_nothing = self._converter.is_void(stretch.batch) | (stretch.batch.ops == Op.REMOVE)
+            if adds_nothing.all():
+                return False
         return not stops
 
     def batches(self) -> Generator[Batch]:
@@ -127,7 +129,11 @@ class Decoder:
                     warn(f"skipping {place}, and others like it: ", *fault.message)
 
     def _refusal(self, rows: Rows, row: int) -> InputError:
-        return rows.faults[row].refusal(self._table.place(int(rows.numbers[row])))
+        # If no row at the start of a source can be read, skipping would leave nothing.
+        is_start = rows.numbers[0] in self._table.head.numbers[:1]
+        is_hopeless = is_start and len(rows.faults) == len(rows.numbers) > 1
+        place = self._table.place(int(rows.numbers[row]))
+        return rows.faults[row].refusal(place, may_be_skipped=not is_hopeless)
 
     def _causes(self) -> list[str]:
         return [

@@ -32,7 +32,7 @@ from streameval.inputs.reading import UNITS_PER_SECOND, DoubtError, Reading, eit
 _YEAR_3000 = 32_503_680_000
 _ANY_SPREADSHEET_DAYS = (25_569, 73_051)  # from 1970 to 2100
 # The formats of dates without separators, by their lengths.
-_DIGIT_DATES = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_DIGIT_DATES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _MOST_COMPARED = 200_000  # ids of one stretch
 _EXACT_FLOATS = 2**53
 _ROUNDED = "may have been rounded, and so stand for several; export the ids again, as text"
@@ -53,7 +53,9 @@ class IdDoubts:
         self._seeks_own_numbers = not are_apart and may_be_two_kinds(source, target)
         self._sources: set[Hashable] = set()
         self._targets: set[Hashable] = set()
-        self._cleared: set[str] = set()  # separators that have turned out to be parts of names
+        # Separators that have turned out to be parts of names. To keep a long file quick, those
+        # are not examined again after its early rows.
+        self._cleared: set[str] = set()
 
     def examine(self, stretch: Stretch, *, is_early: bool) -> None:
         """Look at the ids of the next stretch. Unless it is early, only new separators count."""
@@ -110,15 +112,16 @@ class IdDoubts:
             for printed in re.finditer(rf"\0({PRINTED_LIST})(?=\0)", joined[end]):
                 name, inside = printed.groups()
                 if re.search(self._sign_of_a_list, inside):
-                    yield name, next((one for one in ",;|" if one in inside), ","), end == 1
+                    fallback = " " if "' '" in inside else ","  # numpy prints `['a' 'b']`
+                    yield name, next((one for one in ",;|" if one in inside), fallback), end == 1
         for separator in (one for one in ";|, " if one not in self._cleared):
             holders = [end for end in (1, 0) if separator in joined[end]]
             # At both ends, `Lee, Ann` and `Ann Lee` are more likely how names are written.
-            is_usual = separator in ", " and len(holders) == 2
+            is_in_names = separator in ", " and len(holders) == 2
             for end in holders:
                 names, known = joined[end].split("\0"), {*stretch.sources, *stretch.targets}
                 is_plural = names_several(self._names[end])
-                if name := _first_list(names, separator, known, is_usual, is_plural):
+                if name := _first_list(names, separator, known, is_in_names, is_plural):
                     yield name, separator, end == 1
                 self._cleared.add(separator)
 
@@ -180,6 +183,8 @@ class LookAlikes:
         for name in names:
             if isinstance(name, float) and abs(name) >= _EXACT_FLOATS:
                 self._warn_once("rounded", name, stretch, _ROUNDED)
+            if type(name) is int and self._spellings.setdefault(str(name), name) != name:
+                self._warn_once("alike", name, stretch, *_remark_on_twin(name, str(name)))
             if not isinstance(name, str):
                 continue
             if "+" in name and re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d", name):
@@ -208,8 +213,9 @@ def plain_form(name: str) -> str:
     return folded(whole if whole and not fraction.strip("0") else name)
 
 
-def _remark_on_twin(name: str, other: Hashable) -> list[object]:
-    alike = f"and {str(other)[:60]!a} look alike but are two, since ids count as typed"
+def _remark_on_twin(name: Hashable, other: Hashable) -> list[object]:
+    spelt = ascii(other[:60]) if isinstance(other, str) else shown(other)
+    alike = f"and {spelt} look alike but are two, since ids count as typed"
     if folded(other) == folded(name):
         return [alike, "; if they are one, give ", Offer(fold_case=True)]
     return [alike, "; if they are one, spell them alike"]
@@ -240,7 +246,7 @@ def _joined(ids: list[Any]) -> str:
 
 
 def _first_list(
-    names: list[str], separator: str, known: set[Hashable], is_usual: bool, is_plural: bool
+    names: list[str], separator: str, known: set[Hashable], is_in_names: bool, is_plural: bool
 ) -> str | None:
     """Return a name whose parts are addresses, tags or vertices, or turn up in other names too.
 
@@ -248,7 +254,7 @@ def _first_list(
         names: The ids at one end.
         separator: What may stand between the members of a list.
         known: The ids at both ends.
-        is_usual: Whether the separator seems to be a part of many names.
+        is_in_names: Whether the separator seems to be a part of many names.
         is_plural: Whether the column's name is like `recipients`.
     """
     places: dict[str, set[int]] = defaultdict(set)  # of each part, within the names so far
@@ -267,11 +273,11 @@ def _first_list(
             places[part].add(at)
         if separator == " ":  # which is in many a name, so it takes more to show a list
             # One `Mary Ann` beside a `Mary` and an `Ann` may be chance. A second is not.
-            made_of_vertices += not is_usual and vertices == len(parts)
+            made_of_vertices += not is_in_names and vertices == len(parts)
             is_list = tags == len(parts) or (is_plural and recurs) or made_of_vertices > 1
-        elif is_usual:
+        elif is_in_names:  # a surname may well be someone else's whole name
             is_list = tags > 1 or vertices > 1
-        else:
+        else:  # the separator is odd in a name, so any sign will do
             is_list = tags > 1 or vertices > 0 or recurs or is_plural
         if is_list:
             return name

@@ -14,8 +14,9 @@ from streameval.inputs import refusals
 from streameval.inputs.cells import ENDS, Roles, Table, each
 from streameval.inputs.columns import columns_of
 from streameval.inputs.reading import Reading
-from streameval.inputs.search import Search, with_day
+from streameval.inputs.search import Search
 from streameval.inputs.selection import comparable
+from streameval.inputs.timing import with_day
 
 
 def find_layout(table: Table, reading: Reading, *, is_settled: bool = False) -> Roles:
@@ -24,25 +25,27 @@ def find_layout(table: Table, reading: Reading, *, is_settled: bool = False) -> 
     A source that `is_settled` belongs to a run that has been accepted, and is not refused again.
     """
     given = given_roles(table, reading)
-    # A format such as GraphML gives only the ends, and leaves the rest to the header's names.
-    complete = reading.wanted if table.header else given
-    if all(end in complete for end in ENDS):
+    # Where a format gives the ends, as GraphML does, a header may still name the other roles.
+    has_ends = all(end in given for end in ENDS)
+    if has_ends and (not table.header or all(end in reading.wanted for end in ENDS)):
         return _finished(table, _with_evident_day(table, given, reading))
 
     search = Search(table, given, reading)
     layouts = search.layouts()
+    if reading.settled_roles in layouts and (is_settled or reading.is_legacy):
+        return _finished(table, reading.settled_roles)
     if layouts and (is_settled or reading.is_legacy):
-        if reading.settled_roles in layouts:
-            return _finished(table, reading.settled_roles)
         return _finished(table, layouts[0])
+
     if not search.has_usual_ends:
         refusals.check_shape(table, search.columns)
     refusals.check_for_timesets(table, search.columns)
-    if len(layouts) != 1 or not search.is_evident(layouts[0]):
-        raise refusals.unclear(table, reading, layouts)
+    is_sure = len(layouts) == 1 and search.is_evident(layouts[0])
     # A live source cannot show that its intervals will never have a length.
-    if table.live and _are_instants(table, layouts[0]):
+    if not is_sure or (table.live and _are_instants(table, layouts[0])):
         raise refusals.unclear(table, reading, layouts)
+    if table.delimiter and not table.header and reading.header is None:
+        refusals.check_first_row(table, search.columns)
     return _finished(table, layouts[0])
 
 

@@ -235,7 +235,7 @@ def is_blank(text: str) -> bool:
 
 def is_open_end(text: str) -> bool:
     """Say whether text stands for an end that has not come."""
-    return is_blank(text) or text.lower() in ("inf", "+inf", "infinity")
+    return is_blank(text) or text.lower() in ("inf", "+inf", "infinity", "present", "ongoing")
 
 
 def written_date(

@@ -17,7 +17,7 @@ from streameval.events import HEAVIEST_WEIGHT
 from streameval.inputs.settled import Settled
 from streameval.migrations import Witness
 
-ROLES = ("source", "target", "time", "weight", "op", "end", "key")
+ROLES = ("source", "target", "time", "weight", "op", "end", "key", "day")
 UNITS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _CHOICES = {
@@ -29,13 +29,13 @@ _CHOICES = {
     "fold_case": (True, False),
 }
 _COMPARISON = re.compile(r"(?P<column>.+?)(?P<operator>==|!=|<=|>=|<|>)(?P<value>.*)")
-_MEMBERSHIP = re.compile(r"(?P<column>.+?) (?P<operator>in) (?P<value>.+)")
+_MEMBERSHIP = re.compile(r"(?P<column>.+?) (?P<operator>in|not in) (?P<value>.+)")
 # As in `a > 1 and b < 2`, or in `a === 1`.
 _ANOTHER_CONDITION = re.compile(r"^[=<>]|\s(and|or|&&?|\|\|?)\s.*[=<>]", re.IGNORECASE)
 
 
 class Condition(NamedTuple):
-    """One of the conditions in `where`. Only the operator `in` has more than one value."""
+    """One of the conditions in `where`. Only `in` and `not in` have more than one value."""
 
     column: str
     operator: str
@@ -202,11 +202,12 @@ def _condition(text: object) -> Condition:
     if not found or not isinstance(text, str) or _ANOTHER_CONDITION.search(found["value"]):
         raise SettingError(
             Option("where"),
-            " takes one condition at a time: a column, then ==, !=, <, <=, >, >= or in, then a "
-            f"value, as in 'kind != follow' or 'kind in reply,like'; not {shown(text)}",
+            " takes one condition at a time: a column, then ==, !=, <, <=, >, >=, in or not in, "
+            "then a value, as in 'kind != follow' or 'kind in reply,like'; "
+            f"not {shown(text)}",
         )
     values = [found["value"]]
-    if found["operator"] == "in":
+    if found["operator"].endswith("in"):
         values = _unwrapped(found["value"], "()", "[]").split(",")
     column, *values = (_unwrapped(part, "''", '""') for part in (found["column"], *values))
     return Condition(column, found["operator"], values)

@@ -5,6 +5,7 @@ Each offer is tried on the table's first rows before it is made.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,12 +13,13 @@ from typing import Any
 from streameval._base.values import shown
 from streameval.errors import InputError, Offer, Option, StreamEvalError
 from streameval.inputs.cells import HEAD_ROWS, Roles, Table
-from streameval.inputs.columns import Column, columns_of, has_word
+from streameval.inputs.columns import Column, columns_of, has_word, is_usual_name
 from streameval.inputs.decoder import Decoder
-from streameval.inputs.reading import ROLES, DoubtError, Reading
+from streameval.inputs.reading import ROLES, DoubtError, Reading, either
 
 _EXTRAS = ("weight", "op", "end")  # the roles that a plain layout does without
 _OFFERS_FOR_FIRST_ENDS = 4
+_ROWS_BEYOND_CHANCE = 20
 _WIDEST_EDGE_LIST = 8  # of nothing but numbers, and with as many rows as columns
 _SIF_INTERACTIONS = {"pp", "pd", "pr", "rc", "cr", "gl", "pm", "mp"}
 _SAVE_AS_LIST = "Save it as a list with one edge and its time to a row"
@@ -33,7 +35,7 @@ def unclear(table: Table, reading: Reading, layouts: list[Roles]) -> InputError:
 
     give_roles = ["Give each column its role with ", Option("columns")]
     if not layouts:
-        problem = "it has no two columns of vertices, which are no dates, fractions or sentences"
+        problem = "it needs two columns of vertices, and dates, fractions or sentences are none"
         way_out = [*give_roles, ", or name another ", Option("delimiter")]
         return showing_start(table, [problem], way_out)
     problem = "it is not clear which column is which"
@@ -59,6 +61,24 @@ def check_shape(table: Table, columns: list[Column]) -> None:
     """Refuse a graph that is written in another shape than one edge to a row."""
     if table.width > 2 and (shape := _other_shape(table, columns)):
         raise showing_start(table, [f"it looks like {shape}"], [_SAVE_AS_LIST])
+
+
+def check_first_row(table: Table, columns: list[Column]) -> None:
+    """Refuse a first row of words that may be a header of unknown names, as `mentor,mentee` is."""
+    first, *rows = zip(*(column.rows for column in columns), strict=True)
+    below = Counter(cell for row in rows for cell in row)
+    are_words = all(len(cell) > 1 and Column([cell]).form == "word" for cell in first)
+    if len(rows) < 2 or not are_words or any(cell in below for cell in first):
+        return
+    has_own_case = all(map(str.islower, first)) and not any(map(str.islower, below))
+    has_own_case |= not any(map(str.islower, first)) and all(map(str.islower, below))
+    has_lone_pairs = any(all(below[cell] == 1 for cell in row) for row in rows)
+    is_the_one_lone_pair = len(rows) >= _ROWS_BEYOND_CHANCE and not has_lone_pairs
+    if has_own_case or is_the_one_lone_pair or any(map(is_usual_name, first)):
+        place = table.place(int(table.head.numbers[0]))
+        problem = f"{place}: {shown(list(first))} may be a header, since no other row has those"
+        answers = [(Offer(header=True), "if it is one"), (Offer(header=False), "if it is an edge")]
+        raise DoubtError(problem, *either(answers))
 
 
 def showing_start(table: Table, problem: Sequence[object], way_out: Sequence[object]) -> InputError:

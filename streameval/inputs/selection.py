@@ -66,6 +66,7 @@ class _Test:
     def __init__(self, table: Table, reading: Reading, condition: Condition, roles: Roles) -> None:
         self._table, self._sign, self._values = table, condition.operator, condition.values
         self._at = at = table.position_of(condition.column, roles)
+        self._is_negated = self._sign in ("!=", "not in")
         is_an_end = at in (roles.get("source"), roles.get("target"))
         self._plain = folded if reading.fold_case and is_an_end else comparable
         kinds = set(map(kind_of, condition.values))
@@ -95,7 +96,7 @@ class _Test:
         sizes = self._reader.read(column, lambda row: self._table.place(int(rows.numbers[row])))
         if not self._reader.is_dated(column):
             sizes = sizes / self._per_second
-        passes: Array = np.isin(sizes, self._sizes, invert=self._sign == "!=")
+        passes: Array = np.isin(sizes, self._sizes, invert=self._is_negated)
         if self._sign in _ORDERS:
             passes = _ORDERS[self._sign](sizes, self._sizes[0])
         for row, text in picked(column, np.isnan(sizes)):
@@ -112,7 +113,7 @@ class _Test:
         if self._sign in _ORDERS:
             return bool(text and _ORDERS[self._sign](text, self._values[0]))
         is_listed = self._plain(text) in map(self._plain, self._values)
-        return not is_listed if self._sign == "!=" else is_listed
+        return is_listed != self._is_negated
 
 
 def _size_of(value: str) -> float:

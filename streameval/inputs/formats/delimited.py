@@ -115,7 +115,7 @@ def open_delimited(text: Text, reading: Reading, is_header: HeaderTest, start: i
         form=f"{_DELIMITERS.get(delimiter) or shown(delimiter)}-separated text with {top}",
         header=names or None,
         width=width,
-        head=as_rows(head),
+        head=as_rows(head, widest),
         read=read,
         live=text.live,
         delimiter=delimiter,
@@ -246,7 +246,7 @@ def _last_title(text: Text, delimiter: str, whole: _Sample) -> int:
 
 
 def _has_row_names(text: Text, header: list[str], lines: Lines) -> bool:
-    """R writes a number before each row, and no name above those."""
+    """R and pandas print a number before each row, and no name above those."""
     rows = list(lines.values())
     if {len(row) - 1 for row in rows} != {len(header)} or len(header) < 2:
         return False
@@ -255,7 +255,8 @@ def _has_row_names(text: Text, header: list[str], lines: Lines) -> bool:
     firsts = [row[0] for row in rows]
     if all(re.match(r'"\d+"', text.head[number - 1]) for number in lines):
         return len(set(firsts)) == len(rows)
-    are_counted = len(rows) > 1 and firsts == [str(index + 1) for index in range(len(rows))]
+    counting = list(map(str, range(len(rows) + 1)))
+    are_counted = len(rows) > 1 and firsts in (counting[:-1], counting[1:])
     return are_counted and (len(rows) >= _ROWS_BEYOND_CHANCE or kind_of(rows[0][1]) == "text")
 
 

@@ -147,8 +147,12 @@ def _record(row: Any) -> Any:
 def _frame(data: Any) -> Any:
     """Return a DataFrame with its times among its columns, or an Arrow table without structs."""
     if getattr(data, "ndim", 2) != 2 or not is_frame(data):
-        raise InputError(f"{shown(data)} is no table; give columns for the sources and the targets")
+        way_out = "call its reset_index()" if hasattr(data, "iloc") else "give DataFrames only"
+        raise InputError(f"a {type(data).__name__} is no table with two ends in a row; {way_out}")
     if hasattr(data, "iloc"):
+        levels = list(data.index.names)
+        if len(levels) > 1 and None not in levels and set(levels).isdisjoint(data.columns):
+            return data.reset_index()  # as after a `groupby` on both ends
         has_dates = getattr(data.index.dtype, "kind", None) == "M" and "time" not in data.columns
         return data.reset_index(names="time") if has_dates else data
     import pyarrow as pa
@@ -214,7 +218,8 @@ def _of_frames(
             return np.full(len(frame), "", object)
         at = at if own == header else own.index(header[at])
         if hasattr(frame, "iloc"):
-            return as_column("a column", frame.iloc[:, at])
+            cells = as_column("a column", frame.iloc[:, at])
+            return cells / np.timedelta64(1, "s") if cells.dtype.kind == "m" else cells
         return _from_arrow(f"{name}, column {shown(own[at])}", frame[at])
 
     def read() -> Iterator[Rows]:

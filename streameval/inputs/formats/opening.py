@@ -47,6 +47,9 @@ def open_table(source: Any, reading: Reading, is_header: HeaderTest | None = Non
         table = frames.open_data(source, reading)
     can_get_rows = (table.live and table.header) or table.matrix_size
     if not len(table.head.numbers) and not can_get_rows:
+        for rows in () if table.live else table.read():
+            for row, fault in rows.faults.items():  # it has rows, but none of them can be read
+                raise InputError(f"{table.place(int(rows.numbers[row]))}: ", *fault.message)
         state = "has a header but no rows" if table.header else "is empty, or holds only comments"
         state = "has no vertices" if table.is_graph else state
         raise EmptyInputError(f"{table.name} {state}; there is nothing to read")
@@ -73,6 +76,8 @@ def _open_file(file: File, suffix: str, reading: Reading, is_header: HeaderTest)
         raise InputError(f"{file.name}, line {number}: ", *text.faults[number].message)
     if suffix == ".gml" or _PAJEK.match(first):
         return graphs.open_graph(file, "GML" if suffix == ".gml" else "Pajek", reading, text)
+    if first.startswith("/*") and len(rows) > 1:  # a comment, as igraph puts above DOT
+        first = rows[1][1]
     for start, form in _UNREAD.items():
         if not reading.wanted and re.match(start, first, re.IGNORECASE):
             raise InputError(f"{file.name} is {form}; save it as a list of edges, or as GraphML")

@@ -95,7 +95,7 @@ def record_table(
     """Return records as a table, whose columns are those of the first and the `trusted` ones."""
     head = [(number, one) for number, one in first[:HEAD_ROWS] if not isinstance(one, Fault)]
     if first and not head:
-        raise InputError(f"{name} does not start with {form}: ", *first[0][1].message)
+        raise InputError(f"{name} must start with {form}: ", *first[0][1].message)
     records = [record for _, record in head]
     by_position = not records or isinstance(records[0], list)
     paths, spare = [str(index) for index in range(max(map(len, records), default=0))], []
@@ -191,6 +191,9 @@ def _cell(record: Any, path: str) -> Any:
             record, path = record[step], rest
         elif isinstance(record, list) and step.isdecimal() and int(step) < len(record):
             record, path = record[int(step)], rest
+        elif isinstance(record, list) and all(isinstance(one, dict) for one in record):
+            found = [_cell(one, path) for one in record]  # as `mentions.name` has several
+            return ABSENT if step.isdecimal() or ABSENT in found else found
         else:
             return ABSENT
     return str(record).lower() if isinstance(record, bool) else record

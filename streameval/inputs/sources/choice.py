@@ -117,6 +117,8 @@ def _in_memory(source: Any, reading: Reading, announce: Callable[[Source], None]
         return source
     if is_frame(source) or is_graph(source) or hasattr(source, "fetchall"):
         return TableSource(source, reading)
+    if type(source).__name__.endswith("EdgeView"):  # networkx's, which has keys too
+        return TableSource(list(source.data()), reading)
     if not isinstance(source, Iterable) or hasattr(source, "read") or hasattr(source, "keys"):
         raise InputError(
             f"a source is a path, a table, rows, Events or graphs, not {shown(source)}"
