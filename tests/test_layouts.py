@@ -138,6 +138,8 @@ def test_the_time_is_that_of_the_row(header, row, time):
         ("from,to,travel_time", "{u},{v},{n:9<2}", "source=from,target=to"),
         ("from,to,pub_year", "{u},{v},19{n:02}", "source=from,target=to,time=pub_year"),
         ("from,to,action", "{u},{v},down", "source=from,target=to"),
+        ("who,whom,room", "{u},{v},7", "source=who,target=whom"),
+        ("who,whom,status", "{u},{v},200", "source=who,target=whom"),
         ("author,parent_author,score", "{u},{v},0", "source=author,target=parent_author"),
     ],
 )
@@ -297,6 +299,20 @@ def test_offers_are_few_and_the_likeliest_comes_first(row, first):
     rows = (row.format(t=at // 9 * 20, u=u, v=v) for at, (u, v) in enumerate(pairs))
     offers = offers_for(saved("\n".join(rows)))
     assert (offers[0], len(offers) <= 4) == ({"columns": first}, True)
+
+
+def test_signed_ratings_are_offered_as_weights_with_a_condition():
+    source = saved("1,2,4,1300000000\n2,3,-10,1300000100\n3,1,2,1300000200\n")
+    offer = {"columns": "source,target,weight,time", "where": "weight > 0"}
+    assert offer in offers_for(source)
+    assert edges_of(source, **offer) == {("1", "2"): 4, ("1", "3"): 2}
+
+
+def test_a_doubled_delimiter_has_a_way_out():
+    source = saved("1::2::1300000000\n2::3::1300000100\n")
+    with pytest.raises(se.SettingError, match="give ':', since the empty cells"):
+        edges_of(source, delimiter="::")
+    assert edges_of(source, delimiter=":") == {("1", "2"): 1, ("2", "3"): 1}
 
 
 def test_a_length_of_time_is_not_joined_to_the_day_unasked():

@@ -254,6 +254,12 @@ def names_an_item(name: str) -> bool:
     )
 
 
+def names_an_amount(name: str) -> bool:
+    """Say whether a name is in the plural, as `hours` is, or else is like `total`."""
+    is_plural = any(re.fullmatch(r".+[^sui]s", word) for word in words_in(name))
+    return is_plural or has_word(name, "amount total sum count num n score volume")
+
+
 def may_be_two_kinds(one: str, other: str) -> bool:
     """Say whether nothing shows that two names are for the ends of a tie between equals."""
     if not (one and other) or claim_of(one)[0] or claim_of(other)[0] or are_ends(one, other):

@@ -67,10 +67,12 @@ class Decoder:
         self._doubt_unit(stretch.batch, judge_from=_WITNESSES if self._skips else 1)
         if self._table.live:  # whose later rows may have an effect, if these have none
             self._converter.doubt_order_of_dates(stretch.rows)
-        elif len(stretch.batch):
-            adds_nothing = self._converter.is_void(stretch.batch) | (stretch.batch.ops == Op.REMOVE)
-            if adds_nothing.all():
-                return False
+            return not stops
+        adds_nothing = self._converter.is_void(stretch.batch) | (stretch.batch.ops == Op.REMOVE)
+        if len(stretch.batch) and adds_nothing.all():
+            return False
+        for row in sorted(row for row, fault in stops.items() if fault.answers):
+            raise self._refusal(stretch.rows, row)  # such as that of a negative weight
         return not stops
 
     def batches(self) -> Generator[Batch]:

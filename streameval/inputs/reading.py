@@ -258,9 +258,10 @@ def _separator(name: str, value: str | None) -> str | None:
         return None
     character = _DELIMITER_WORDS.get(checked_key(value), value)
     if not isinstance(character, str) or len(character) != 1 or character in '"\r\n\0':
-        raise SettingError(
-            Option(name), f" must be one character, or the word tab, not {shown(value)}"
-        )
+        problem = f" must be one character, or the word tab, not {shown(value)}"
+        if name == "delimiter" and re.fullmatch(r"(\W)\1+", str(value)):
+            problem += f"; give {shown(value[0])}, since the empty cells between do no harm"
+        raise SettingError(Option(name), problem)
     return character
 
 

@@ -111,7 +111,8 @@ def _other_shape(table: Table, columns: list[Column]) -> str | None:
     rows = zip(*(column.rows for column in columns), strict=True)
     widths = {sum(map(bool, row)) for row in rows}
     # With one target to a row, a SIF file is a list of edges like any other.
-    if widths != {3} and (".sif" in table.name.lower() or columns[1].values <= _SIF_INTERACTIONS):
+    has_interactions = columns[1].values and columns[1].values <= _SIF_INTERACTIONS
+    if widths != {3} and (".sif" in table.name.lower() or has_interactions):
         return "Cytoscape's SIF"
     if len(widths) > 2:
         return "an adjacency list"

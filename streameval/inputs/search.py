@@ -305,9 +305,12 @@ def _are_weights(loose: list[Column], pair: Pair) -> bool:
     """Say whether just one column needs explaining, and it can be nothing but the weight."""
     if len(loose) != 1 or loose[0].may_have_times:
         return False
-    if loose[0].name and 0 in loose[0].numbers:  # a `score` of 0 is still a reply
+    (column,) = loose
+    if column.name and 0 in column.numbers:  # a `score` of 0 is still a reply
         return False
-    return _is_like_weights(loose[0], pair)
+    if column.name and not (column.has_decimals or names.names_an_amount(column.name)):
+        return False  # the number of a `room` weighs nothing
+    return _is_like_weights(column, pair)
 
 
 def _has_too_many_zeros(column: Column) -> bool:
