@@ -187,6 +187,22 @@ def test_a_long_text_that_parquet_holds_once_stays_one_in_memory():
         edges_of("e.parquet")
 
 
+@pytest.mark.parametrize("is_fixed", [False, True])
+def test_a_long_text_that_arrow_spells_out_for_each_row_is_refused(is_fixed):
+    def write(length):
+        kind = pa.binary(length) if is_fixed else pa.string()
+        row = pa.table({"source": ["a"], "target": ["b"], "note": pa.array(["x" * length], kind)})
+        delta = {"use_dictionary": False, "column_encoding": {"note": "DELTA_BYTE_ARRAY"}}
+        rows = pa.concat_tables([row] * 2000)
+        pq.write_table(rows, "e.parquet", compression="zstd", **({} if is_fixed else delta))
+
+    write(10)
+    assert edges_of("e.parquet") == {("a", "b"): 2000}
+    write(2**16)  # 131 megabytes, from a file of less than a kilobyte
+    with pytest.raises(se.InputError, match="expands to over 500 times"):
+        edges_of("e.parquet")
+
+
 def test_pajek_with_every_kind_of_section():
     vertices = '*Vertices 4\n1 "Ann Lee" 0.1 0.2\n2 bo\n3 cy\n4 lone\n'
     source = saved(f"{vertices}*Arcs\n1 2 2.5\n*Edges\n2 3\n*Edgeslist\n3 1 2\n", "g.net")

@@ -307,12 +307,17 @@ def _from_zstandard(packed: Any) -> Any:
     return io.BufferedReader(pa.CompressedInputStream(packed, "zstd"))
 
 
+def expansion_limit(packed: int) -> int:
+    """Return the most bytes to which a file of this size may expand."""
+    return max(EXPANSION_ALLOWANCE, GREATEST_EXPANSION * packed)
+
+
 def check_expansion(name: str, packed: int, unpacked: int) -> None:
     """Refuse an archive that expands far more than data does."""
-    if unpacked > max(EXPANSION_ALLOWANCE, GREATEST_EXPANSION * packed):
+    if unpacked > expansion_limit(packed):
         raise InputError(
             f"{name} expands to over {GREATEST_EXPANSION} times its size, which is the limit; "
-            "if you trust it, unpack it first"
+            "if you trust it, unpack it or save it as plain CSV first"
         )
 
 

@@ -29,6 +29,7 @@ from streameval.inputs.formats.files import (
     EXPANSION_ALLOWANCE,
     File,
     check_expansion,
+    expansion_limit,
     read_by_library,
 )
 from streameval.inputs.formats.records import Records, record_table
@@ -119,16 +120,39 @@ def _parquet_frames(path: Path, partitions: dict[str, str]) -> Iterator[Any]:
     chunks = [group.column(at) for group in groups for at in range(about.num_columns)]
     unpacked = sum(chunk.total_uncompressed_size + chunk.num_values for chunk in chunks)
     check_expansion(str(path), path.stat().st_size, unpacked)
-    # A text that the file holds once for many rows must stay one in memory too.
+    # A text that the file holds once for many rows must stay one in memory too. Arrow cannot do
+    # that for the delta encodings or for texts of fixed length, so those are measured first.
+    spelt_out = [
+        chunk
+        for chunk in chunks
+        if chunk.physical_type == "FIXED_LEN_BYTE_ARRAY"
+        or (chunk.physical_type == "BYTE_ARRAY" and "DELTA" in " ".join(chunk.encodings))
+    ]
+    if spelt_out:
+        _check_spelt_out(path, spelt_out)
     listed = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
-    # Arrow cannot read the delta encodings as a dictionary.
-    listed -= {chunk.path_in_schema for chunk in chunks if "DELTA" in " ".join(chunk.encodings)}
+    listed -= {chunk.path_in_schema for chunk in spelt_out}
     with pq.ParquetFile(path, metadata=about, read_dictionary=list(listed)) as parquet:
         empty = pa.Table.from_batches([], parquet.schema_arrow)
         for frame in map(_frame, chain([empty], parquet.iter_batches(_ROWS_AT_ONCE))):
             constants = (name for name in partitions if name not in frame.column_names)
             added = {name: pa.repeat(partitions[name], len(frame)) for name in constants}
             yield pa.table([*frame.columns, *added.values()], [*frame.column_names, *added])
+
+
+def _check_spelt_out(path: Path, chunks: list[Any]) -> None:
+    """Refuse a file in which these chunks of columns expand too far, before they fill memory."""
+    import pyarrow.parquet as pq
+
+    packed, unpacked = path.stat().st_size, 0
+    # No text is longer than its chunk, so this many rows stay within the limit.
+    largest = max(chunk.total_uncompressed_size for chunk in chunks)
+    rows_at_once = 1 + expansion_limit(packed) // (1 + largest)
+    columns = list({chunk.path_in_schema for chunk in chunks})
+    with pq.ParquetFile(path) as parquet:
+        for batch in parquet.iter_batches(min(rows_at_once, _ROWS_AT_ONCE), columns=columns):
+            unpacked += batch.nbytes
+            check_expansion(str(path), packed, unpacked)
 
 
 def _record(row: Any) -> Any:
