@@ -24,6 +24,7 @@ def answers(content, **options):
     ("rows", "split", "whole"),
     [
         ("a,x;y\nb,y;z\n", "a-x a-y b-y b-z", "a-x;y b-y;z"),
+        ("a,b;\nb,c;\n", "a-b b-c", "a-b; b-c;"),
         ("a,x|y\nb,x\n", "a-x a-y b-x", "a-x|y b-x"),
         ('a,"b, c"\nb,c\n', "a-b a-c b-c", "a-b, c b-c"),
         ("a,x@m y@m\n", "a-x@m a-y@m", "a-x@m y@m"),
@@ -221,3 +222,42 @@ def test_an_older_run_takes_no_layout_that_its_graph_belies():
     source = unpack_older_run("year")
     source.write_text("from,to\nx,y\n")
     assert "give that file unchanged" in refusal("run", source, *OLDER_FLAGS)
+
+
+def test_targets_on_the_lines_of_one_cell():
+    source = saved('from,to\na,"b\nc"\nb,d\n')
+    assert list(edges_of(source, **offers_for(source)[-1])) == [("a", "b"), ("a", "c"), ("b", "d")]
+
+
+def test_an_empty_list_of_targets_can_only_be_skipped():
+    source = saved('{"from": "a", "to": ["b"]}\n{"from": "b", "to": []}\n', "e.jsonl")
+    assert offers_for(source) == [{"bad_rows": "skip"}]
+
+
+@pytest.mark.parametrize("name", ["day", "time_min", "year"])
+def test_a_duration_with_a_unit_is_refused_where_times_count_a_larger_one(name):
+    source = saved(f"{name},source,target\n1,a,b\n2,b,c\n90,c,d\n")
+    with pytest.raises(se.InputError, match="write 'window' as a plain number"):
+        list(se.run(source, window="7d"))
+    assert list(se.run(source, window=7))[-1].edges == 1
+    assert list(se.run(source, window="7d", time_unit="s"))[-1].edges == 3
+
+
+@pytest.mark.parametrize(
+    ("groups", "options", "noise"),
+    [
+        ("1 1 NA 2 2 NA", {}, 2),
+        ("0 0 NA 2 2 NA", {"missing": "0"}, 2),
+        ("EU EU NA AS AS NA", {"missing": "NA"}, 2),
+        ("EU EU NA AS AS NA", {"missing": ""}, 0),
+    ],
+)
+def test_a_mark_for_nothing_as_a_group(groups, options, noise):
+    source = saved("a,b\nb,c\nc,d\nd,e\ne,f\n")
+    rows = "".join(map("{},{}\n".format, "abcdef", groups.split()))
+    given = {"rule": "given", "partition": saved(f"node,group\n{rows}", "groups.csv")}
+    [report] = se.run(source, **given, **options)
+    assert report.noise_ratio == noise / 6
+    if "EU" in groups:
+        with pytest.raises(se.InputError, match=r"missing='NA' if .* missing='' if"):
+            list(se.run(source, **given))

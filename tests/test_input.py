@@ -258,12 +258,18 @@ def test_skipped_rows_are_counted_summarised_and_move_the_clock():
     assert (report.edges, report.time) == (1, 7)
 
 
+@pytest.mark.parametrize("content", ["1,2.0\n2,3.0\n", "2.0,1\n3.0,2\n"])
+def test_a_column_of_ids_that_pandas_has_made_floats(content):
+    assert edges_of(saved(content)) == {("1", "2"): 1, ("2", "3"): 1}
+    with pytest.warns(se.StreamEvalWarning, match="look alike"):
+        assert ("1", "2.0") in edges_of(saved(content), missing="")
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("Ann,bo\nann,cy\n", "'ann' and 'Ann' look alike.*fold_case=True"),
-        ("1,2.0\n2,3.0\n", "look alike"),
-        ("2.0,1\n3,2\n", "look alike"),
+        ("1,2.0\n2,3\n", "look alike"),
         ("from,to\nAnn <ann@example.org>,bo\nbo,ann@example.org\n", "look alike"),
         ("from,to\n1.23457E+17,5\n", "rounded"),
         ("from,to\n1e+05,100000\n", "notation for numbers"),

@@ -134,7 +134,7 @@ def test_a_date_is_compared_with_unix_times_in_their_unit():
         ({"where": "kind = like"}, "one condition at a time"),
         ({"where": "time > 1 and time < 4"}, "one condition at a time"),
         ({"where": "knd == like"}, "no column 'knd' .did you mean 'kind'"),
-        ({"where": "kind == Like"}, "none of its 4 rows passes"),
+        ({"where": "kind == share"}, "none of its 4 rows passes"),
         ({"where": "kind > 1"}, "line 2: 'where' cannot compare 'reply' with '1'"),
         ({"where": "score > high"}, "is no number or date"),
         ({"where": "joined > 01/02/2030"}, "is ambiguous"),
@@ -193,3 +193,42 @@ def test_several_kinds_are_left_out_at_once():
 def test_true_is_no_length_of_time_to_project_over():
     with pytest.raises(se.SettingError, match="project must be a duration"):
         edges_of(saved("user,tag,time\na,x,1\nb,x,9\n"), project=True)
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        ("kind != Follow", "'Follow', which no row has, but some have 'follow'"),
+        ("kind in reply,LIKE", "'LIKE', which no row has, but some have 'like'"),
+        ("kind != like,follow", "list several after `in` or `not in`"),
+    ],
+)
+def test_a_value_that_nearly_matches_is_refused(condition, message):
+    with pytest.raises(se.InputError, match=message):
+        edges_of(saved("from,to,kind\na,b,reply\nb,c,like\nc,d,follow\n"), where=condition)
+
+
+def test_a_value_may_be_in_no_row_or_in_two_spellings():
+    source = saved("from,to,kind\na,b,Like\nb,c,like\n")
+    assert len(edges_of(source, where="kind != follow")) == 2
+    assert edges_of(source, where="kind != like") == {("a", "b"): 1}
+
+
+@pytest.mark.parametrize(
+    ("condition", "sources"),
+    [
+        ("<= 2030-01-31", "ab"),
+        ("== 2030-01-31", "b"),
+        ("> 2030-01-31", "c"),
+        ("<= 2030-01-31 9:00", "a"),
+    ],
+)
+def test_a_date_without_a_time_of_day_is_the_whole_day(condition, sources):
+    rows = "2030-01-30 10:00,a,x\n2030-01-31 10:00,b,x\n2030-02-01 10:00,c,x\n"
+    found = edges_of(saved(f"time,from,to\n{rows}"), where=f"time {condition}")
+    assert list(found) == [(source, "x") for source in sources]
+
+
+def test_an_edge_that_leaves_out_its_weight_is_compared_as_1():
+    graph = nx.Graph([("a", "b", {"weight": 2}), ("b", "c", {"weight": -1}), ("c", "d")])
+    assert edges_of(graph, where="weight > 0") == {("a", "b"): 2, ("c", "d"): 1}

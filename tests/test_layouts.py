@@ -373,3 +373,34 @@ def test_a_second_day_and_clock_are_not_dropped_in_silence():
     offers = offers_for(table(header, "{u},{v},2030-01-01,09:{n:02},2030-01-02,10:00"))
     times = [offer["columns"].partition("time=")[2] for offer in offers]
     assert times == ["start_date+start_time", "end_date+end_time"]
+
+
+def test_an_hour_is_joined_to_its_date():
+    source = saved("date,hour,from,to\n2030-01-01,9,a,b\n2030-01-01,15,b,c\n")
+    reports = list(se.run(source, every="1h"))
+    assert [report.time.hour for report in reports] == list(range(9, 16))
+
+
+def test_a_time_in_parts_is_not_cut_to_one_of_them():
+    source = saved("from,to,Year,Month\na,b,2029,Dec\nb,c,2030,Jan\n")
+    [offer] = offers_for(source)
+    assert [report.time for report in se.run(source, every=1, **offer)] == [2029, 2030]
+
+
+def test_quarters_are_not_ignored():
+    with pytest.raises(se.InputError, match="the time '2029-Q4' is not"):
+        edges_of(saved("from,to,quarter\na,b,2029-Q4\nb,c,2030-Q1\n"))
+
+
+def test_following_ends_with_unfollowing():
+    rows = "a,b,2030-01-01,2030-01-03\nb,c,2030-01-04,\n"
+    assert edges_of(saved(f"from,to,followed_at,unfollowed_at\n{rows}")) == {("b", "c"): 1}
+
+
+def test_named_decimals_are_the_weight_only_if_they_are_an_amount():
+    rows = "ann,bo,0.5\nbo,cy,0.25\n"
+    weighted = {("ann", "bo"): 0.5, ("bo", "cy"): 0.25}
+    assert edges_of(saved(f"person,contact,similarity\n{rows}")) == weighted
+    source = saved(f"person,contact,distance\n{rows}")
+    found = [edges_of(source, **offer) for offer in offers_for(source)[:2]]
+    assert found == [weighted, dict.fromkeys(weighted, 1)]

@@ -389,3 +389,21 @@ def test_a_path_leads_through_a_list_of_objects():
     source = saved('{"user": "a", "mentions": [{"name": "b"}, {"name": "c"}]}\n' * 2)
     found = edges_of(source, columns="source=user,target=mentions.name")
     assert found == {("a", "b"): 2, ("a", "c"): 2}
+
+
+def test_gexf_with_a_changing_number_that_may_be_the_weight():
+    def edge(u, v, *values):
+        spans = "".join(
+            f'<attvalue for="0" value="{w}" start="{a}" end="{b}"/>' for w, a, b in values
+        )
+        return f'<edge source="{u}" target="{v}"><attvalues>{spans}</attvalues></edge>'
+
+    source = saved(
+        '<gexf><graph><attributes class="edge" mode="dynamic">'
+        '<attribute id="0" title="Calls" type="float"/></attributes><edges>'
+        f"{edge('a', 'b', (5, 1, 3), (9, 3, 'inf'))}{edge('b', 'c', (7, 1, 2))}"
+        "</edges></graph></gexf>",
+        "g.gexf",
+    )
+    found = [edges_of(source, **offer) for offer in offers_for(source)]
+    assert found == [{("a", "b"): 9}, {("a", "b"): 1, ("b", "c"): 1}]

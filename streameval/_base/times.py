@@ -107,6 +107,13 @@ def read_duration(name: str, duration: object, *, zero: bool = False) -> float:
     return length
 
 
+def has_unit(duration: object) -> bool:
+    """Say whether a duration is given like `7d`, and not as a plain number."""
+    if isinstance(duration, str):
+        return bool(_PART.search(duration))
+    return isinstance(duration, timedelta | np.timedelta64)
+
+
 def _as_datetime(time: object) -> datetime | None:
     if isinstance(time, np.datetime64):
         time = time.astype("datetime64[us]").item()

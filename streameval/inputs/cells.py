@@ -214,6 +214,13 @@ def picked(cells: Cells, is_picked: Array) -> Iterator[tuple[int, str]]:
         yield from zip(rows, texts(_taken(cells, is_picked)), strict=True)
 
 
+def are_absent(cells: Cells) -> Array:
+    """Say which cells their records leave out."""
+    if isinstance(cells, np.ndarray) and cells.dtype == object:
+        return np.fromiter((cell is ABSENT for cell in cells), bool, len(cells))
+    return np.zeros(len(cells), bool)
+
+
 def objects(values: Sequence[Any]) -> Array:
     """Return values as an array, in which a list stays one value."""
     return np.fromiter(values, object, len(values))

@@ -53,6 +53,10 @@ _ITEMS = (
     "anime recipe story news ad hotel place poi document keyword school club board "
     "committee bill job skill drug disease"
 )
+_AMOUNTS = (
+    "amount total sum count num n score volume similarity affinity confidence probability "
+    "correlation intensity"
+)
 _UNITS = {
     "s": "s sec secs seconds",
     "ms": "ms msec millis milliseconds",
@@ -68,7 +72,7 @@ _ENDS = (
 INTERVALS = (
     "start/end start/stop start/finish begin/end onset/terminus from/to from/until since/until "
     "started/ended created/deleted creation/deletion added/removed opened/closed joined/left "
-    "beginn/ende"
+    "followed/unfollowed friended/unfriended connected/disconnected beginn/ende"
 )
 
 YEARS = (1900, 2100)
@@ -83,6 +87,7 @@ _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 # How dates start in forms that only `time_format` reads, or a time of day anywhere in a cell.
 _LIKE_A_DATE = re.compile(
     rf"""(?:(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])  # 2030-01
+    |(?:19|20)\d\d[- ]?[qh][1-4]|q[1-4][-/ ](?:19|20)\d\d  # 2030-Q1
     |\d\d?[-/. ]+[^\W\d]{{3,}}[-/., ]+\d\d(?:\d\d)?  # 31. Jänner 2030
     |(?:{_MONTH})[a-z]*[- ]\d\d(?:\d\d)?  # Jan-30
     |(?:.{{0,20}}\d\ )?\d\d?:\d\d(?::\d\d)?  # 9:05
@@ -231,6 +236,11 @@ def unit_of(name: str) -> str | None:
     return next((unit for unit, words in _UNITS.items() if has_word(name, words)), None)
 
 
+def names_the_hour(name: str) -> bool:
+    """Say whether a name is that of the hour of a day. `hours` is an amount."""
+    return name.lower() in ("hour", "hr", "hour_of_day")
+
+
 def differ_by(one: str, other: str, pairs: str) -> bool:
     """Say whether two names differ just by one of some pairs of words."""
     first, second = words_in(one), words_in(other)
@@ -257,7 +267,7 @@ def names_an_item(name: str) -> bool:
 def names_an_amount(name: str) -> bool:
     """Say whether a name is in the plural, as `hours` is, or else is like `total`."""
     is_plural = any(re.fullmatch(r".+[^sui]s", word) for word in words_in(name))
-    return is_plural or has_word(name, "amount total sum count num n score volume")
+    return is_plural or has_word(name, _AMOUNTS)
 
 
 def may_be_two_kinds(one: str, other: str) -> bool:

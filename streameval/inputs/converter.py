@@ -7,6 +7,7 @@ import re
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cache, partial
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from streameval.errors import EventError, InputError, Offer, Option
 from streameval.events import ONLY_ADDS, OP_WORDS, Op, read_op, read_weight
 from streameval.inputs import cells, notations
 from streameval.inputs.cells import ABSENT, UNCALCULATED, Cells, Fault, Floats, Roles, Rows, Table
-from streameval.inputs.columns import unit_of
+from streameval.inputs.columns import names_the_hour, unit_of
 from streameval.inputs.notations import ColumnReader
 from streameval.inputs.reading import UNITS_PER_SECOND, Reading, either
 from streameval.inputs.selection import Selection, comparable
@@ -32,6 +33,7 @@ _SKIP_OR_KEEP = either(
 )
 _YEAR_9999 = 253_370_764_800  # which is how databases say that something has not ended
 _BACKWARDS = Fault("an end before its start", "the end is before the start; correct one of them")
+_EMPTY_LIST = Fault("a mark for nothing", "the list of targets is empty", is_doubt=True)
 # As Python and R print a list, a set, or a tuple of texts. `(0, 1)` is more likely one vertex.
 PRINTED_LIST = r"""(?:[\[{]|c?\((?=['"]))([^\0]*)(?:[\]}]|(?<=['",])\))"""
 
@@ -64,12 +66,13 @@ class Converter:
         self._weight_reader = self._reader(numbers, "weight")
         times = notations.time_notations(reading, table.delimiter)
         self._time_reader = self._reader(times, "time", "end")
-        marks = reading.missing.split(",") if isinstance(reading.missing, str) else reading.missing
-        self._marks = frozenset(mark.strip() for mark in marks or ()) - {""}
-        if marks is None and table.text_ids and not table.is_graph:
+        self._marks = reading.marks or frozenset()
+        if reading.marks is None and table.text_ids and not table.is_graph:
             self._marks = USUAL_MARKS
-        self._folds_marks = bool(reading.fold_case and marks)  # the user's own, as they are ids
+        # The user's own marks are ids, so they are folded like those.
+        self._folds_marks = bool(reading.fold_case and reading.marks)
         self._refuses_lines = bool(table.delimiter and self._marks)
+        self._end_of_floats = _end_of_floats(table, roles) if self._marks else None
         self._is_minus_one_a_mark = cache(self._are_other_ids_counts)
 
     def convert(self, rows: Rows) -> Stretch:
@@ -143,7 +146,7 @@ class Converter:
             return ops
         column = self._cells("op", rows)
         ops = cells.each(column, lambda word: OP_WORDS.get(word.lower(), Op.BAD_ROW), np.uint8)
-        ops[_are_absent(column)] = Op.ADD
+        ops[cells.are_absent(column)] = Op.ADD
         is_bad = ops != Op.ADD if self._reading.has_items else ops == Op.BAD_ROW
         for row, word in cells.picked(column, is_bad):
             try:
@@ -170,7 +173,7 @@ class Converter:
     def _several(self, cell: Any) -> list[Any]:
         """Return the targets in one cell. If it has none, that is one missing target."""
         if isinstance(cell, list | np.ndarray):
-            return list(cell) or ["[]" if "[]" in self._marks else ""]
+            return list(cell) or [_EMPTY_LIST if "[]" in self._marks else ""]
         separator = self._reading.split_targets
         if not (separator and isinstance(cell, str)) or cell.strip() in self._marks:
             return [cell]
@@ -189,6 +192,8 @@ class Converter:
             for at in np.flatnonzero(is_bad[places] & (owners >= 0)):
                 rows.faults.setdefault(int(owners[at]), ids[places[at]])
             ids = [None if isinstance(one, Fault) else one for one in ids]
+        if role == self._end_of_floats:
+            ids = [one.removesuffix(".0") if isinstance(one, str) else one for one in ids]
         if self._reading.fold_case and role != "key":
             ids = list(map(cells.folded, ids))
         return places, ids
@@ -209,6 +214,8 @@ class Converter:
 
     def _id(self, role: str, cell: Any) -> Hashable:
         """Return the vertex that a cell names, or the `Fault` that it has."""
+        if isinstance(cell, Fault):
+            return cell
         if cell is ABSENT or is_missing(cell) or (isinstance(cell, str) and not cell.strip()):
             return Fault(f"no {role}", f"the {role} is missing; fill it in")
         if not isinstance(cell, Hashable):
@@ -225,7 +232,9 @@ class Converter:
             return Fault("a mark for nothing", problem, answers=_SKIP_OR_KEEP, is_doubt=True)
         if self._refuses_lines and "\n" in text:
             problem = f"the {role} {shown(text)} spans lines, as it does after a stray quote"
-            return Fault("an id that spans lines", problem, answers=_SKIP_OR_KEEP, is_doubt=True)
+            split = [", or ", Offer(split_targets="newline"), " if each line is a target"]
+            answers = _SKIP_OR_KEEP + (split if role == "target" else [])
+            return Fault("an id that spans lines", problem, answers=answers, is_doubt=True)
         return text if self._table.text_ids else vertex_id(cell)
 
     def _is_mark(self, text: str) -> bool:
@@ -258,7 +267,7 @@ class Converter:
             problem = f"the weight {shown(text)} is ambiguous"
             answers = doubt.args[1:]
             rows.faults[row] = Fault("an ambiguous weight", problem, answers=answers, is_doubt=True)
-        weights = np.where(_are_absent(column) & (ops == Op.ADD), 1.0, weights)
+        weights = np.where(cells.are_absent(column) & (ops == Op.ADD), 1.0, weights)
         for row, text in cells.picked(column, bad_weights(ops, weights) | np.isnan(weights)):
             if fault := self._weight_fault(ops[row], weights[row], text):
                 rows.faults.setdefault(row, fault)
@@ -341,7 +350,11 @@ class Converter:
             return column
         days = cells.each(rows.column(self._roles["day"]), self._day_before_a_clock)
         time_format = self._reading.time_format or ":"
-        return days + cells.each(column, notations.with_colons if ":" in time_format else str)
+        if ":" not in time_format:
+            return days + cells.each(column, str)
+        name = self._table.name_of(self._roles[role])
+        has_hours = names_the_hour(name) and not self._reading.is_legacy  # which took 9 for 00:09
+        return days + cells.each(column, partial(notations.with_colons, may_be_hour=has_hours))
 
     def _day_before_a_clock(self, text: str) -> str:
         day = text.removesuffix("T00:00:00")  # as a spreadsheet's cell has it
@@ -370,7 +383,14 @@ def parts_of(cell: str, separator: str, *, heeds_quotes: bool = True) -> list[st
     return [name for part in parts if (name := part[1:-1] if re.fullmatch(quoted, part) else part)]
 
 
-def _are_absent(column: Cells) -> Array:
-    if isinstance(column, np.ndarray) and column.dtype == object:
-        return np.fromiter((cell is ABSENT for cell in column), bool, len(column))
-    return np.zeros(len(column), bool)
+def _end_of_floats(table: Table, roles: Roles) -> str | None:
+    """Return the end that has `7.0` where the other has `7`, as pandas writes ids with gaps."""
+
+    def all_are(form: str, end: str) -> bool:
+        ids = set(cells.texts(table.head.column(roles[end]))) - USUAL_MARKS - {""}
+        return bool(ids) and all(re.fullmatch(form, one) for one in ids)
+
+    for end, other in permutations(cells.ENDS):
+        if all_are(r"\d+\.0", end) and all_are(r"\d+", other):
+            return end
+    return None

@@ -47,7 +47,7 @@ class Decoder:
         if not is_settled and not table.is_graph:
             self._id_doubts = IdDoubts(table, roles, reading)
         if not is_settled and "time" in roles and not self._converter.unit:
-            self._unit_doubts = UnitDoubts(table, roles, may_stray=table.live or self._skips)
+            self._unit_doubts = UnitDoubts(table, roles, reading)
         self._skipped: Counter[str] = Counter()
         self._first_skipped: dict[str, str] = {}
         # The vertices that a matrix has, as long as no entry has named them.

@@ -14,8 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from streameval._base.times import RECENT_UNIX_TIMES
 from streameval._base.values import shown
-from streameval.errors import Offer, warn
+from streameval.errors import Offer, Option, warn
 from streameval.events import Op
 from streameval.inputs.cells import Floats, Roles, Table, folded
 from streameval.inputs.columns import (
@@ -33,6 +34,7 @@ _YEAR_3000 = 32_503_680_000
 _ANY_SPREADSHEET_DAYS = (25_569, 73_051)  # from 1970 to 2100
 # The formats of dates without separators, by their lengths.
 _DIGIT_DATES = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_LARGER_UNITS = "min mins minute minutes hour hours day days week weeks month months year years"
 _MOST_COMPARED = 200_000  # ids of one stretch
 _EXACT_FLOATS = 2**53
 _ROUNDED = "may have been rounded, and so stand for several; export the ids again, as text"
@@ -91,8 +93,8 @@ class IdDoubts:
         if None in counts or len(counts) == 1:
             return
         edges = stretch.batch[stretch.batch.ops == Op.ADD].spelt_out()
-        for at in np.flatnonzero(edges.sources == edges.targets):
-            raise self._doubt_of_kinds(edges.sources[at], edges.place(int(edges.origins[at])))
+        if len(loops := edges[edges.sources == edges.targets]):
+            raise self._doubt_of_kinds(loops.sources[0], loops.place(int(loops.origins[0])))
 
     def _doubt_of_kinds(self, vertex: Hashable, place: str) -> DoubtError:
         source, target = map(shown, self._names)
@@ -127,15 +129,14 @@ class IdDoubts:
 
 
 class UnitDoubts:
-    """Refuses times that are numbers without a stated unit, if they do not look like seconds.
+    """Refuses times that are numbers without a stated unit, if they do not look like seconds."""
 
-    Args:
-        may_stray: Whether a few wild times are the business of whoever takes the events.
-    """
-
-    def __init__(self, table: Table, roles: Roles, *, may_stray: bool) -> None:
-        self._source, self._may_stray = table.name, may_stray
-        self._is_like_days = has_word(table.name_of(roles["time"]), "date datetime day days")
+    def __init__(self, table: Table, roles: Roles, reading: Reading) -> None:
+        self._source, self._name = table.name, table.name_of(roles["time"])
+        # Then a few wild times are the business of whoever takes the events.
+        self._may_stray = table.live or reading.bad_rows == "skip"
+        self._duration = reading.duration_with_unit
+        self._is_like_days = has_word(self._name, "date datetime day days")
         self._least, self._most = math.inf, -math.inf
         self.count = self._beyond_3000 = 0
 
@@ -166,6 +167,16 @@ class UnitDoubts:
         if problem:
             answers.append((Offer(time_unit="s"), "to take them as seconds"))
             raise DoubtError(f"{self._source}: times such as {last} {problem}", *either(answers))
+        is_small = self.count and self._most < RECENT_UNIX_TIMES[0]
+        if self._duration and is_small and has_word(self._name, _LARGER_UNITS):
+            raise DoubtError(
+                f"{self._source}: the times in {shown(self._name)} seem to count a larger unit "
+                "than seconds, so write ",
+                Option(self._duration),
+                " as a plain number in that unit, or give ",
+                Offer(time_unit="s"),
+                " if they are seconds",
+            )
 
 
 class LookAlikes:
@@ -261,6 +272,8 @@ def _first_list(
     made_of_vertices = 0
     for name in names:
         parts = parts_of(name, separator) if separator in name else []
+        if len(parts) == 1 and separator in ";|" and parts[0] in known:
+            return name  # a list of one, as `bo;` is
         if len(parts) < 2 or len({"://" in part for part in parts}) > 1:  # as in one link
             continue
         tags = sum("@" in part or part.startswith("#") or "://" in part for part in parts)

@@ -13,14 +13,14 @@ from streameval._base.graphs import checked_partition
 from streameval._base.text import MEMBERS_HEADER, unguarded
 from streameval._base.values import counted, is_path, shown
 from streameval.constraints import Apart, Constraint, Together, Total
-from streameval.errors import InputError, Option, SettingError, inform, warn
+from streameval.errors import InputError, Offer, Option, SettingError, inform, warn
 from streameval.inputs.cells import Table, folded, objects, texts
 from streameval.inputs.columns import GROUPS, Column, columns_of, has_word, names_a_vertex
 from streameval.inputs.documents import read_constraints
 from streameval.inputs.doubts import plain_form
 from streameval.inputs.formats.opening import open_table
-from streameval.inputs.notations import ColumnReader, number_notations
-from streameval.inputs.reading import DoubtError, Reading
+from streameval.inputs.notations import ColumnReader, is_blank, kind_of, number_notations
+from streameval.inputs.reading import DoubtError, Reading, either
 from streameval.tracking.violations import attributes_by_vertex, checked_constraints
 
 _NEARLY_ALL = 0.8
@@ -73,6 +73,8 @@ def read_labels(path: str | os.PathLike[str], reading: Reading) -> dict[Hashable
         labels = {vertex: f"{key}/{group}" for vertex, (group, key) in entries if group}
     else:
         labels = {vertex: group for vertex, (group,) in _entries(table, columns, reading) if group}
+    if not reading.is_legacy:
+        labels = _without_marks(table.name, labels, reading)
     groups = list(map(str, dict.fromkeys(labels.values())))
     example = "".join(f", such as {shown(v)} in {shown(labels[v])}" for v in list(labels)[:1])
     found = f"{counted(len(groups), 'group')} for {len(labels):,} of the vertices{example}"
@@ -85,6 +87,24 @@ def read_labels(path: str | os.PathLike[str], reading: Reading) -> dict[Hashable
             "look alike but count as two; if they are one, spell them the same"
         )
     return labels
+
+
+def _without_marks(
+    name: str, labels: dict[Hashable, Hashable], reading: Reading
+) -> dict[Hashable, Hashable]:
+    """Among numbers, `NA` is no group. Among words it could be one, such as North America."""
+    groups = set(map(str, labels.values()))
+    marks = set(filter(is_blank, groups))
+    if marks and any(kind_of(group) != "number" for group in groups - marks):
+        if reading.marks is None:
+            answers = [
+                (Offer(missing=",".join(sorted(marks))), "if its vertices are in no group"),
+                (Offer(missing=""), "if it is one"),
+            ]
+            problem = f"{name}: the group {shown(min(marks))} may be a mark for a missing value"
+            raise DoubtError(problem, *either(answers))
+        marks &= reading.marks
+    return {vertex: group for vertex, group in labels.items() if group not in marks}
 
 
 def _vertex_and_group(table: Table, reading: Reading) -> tuple[int, int]:

@@ -40,6 +40,8 @@ def find_layout(table: Table, reading: Reading, *, is_settled: bool = False) -> 
     if not search.has_usual_ends:
         refusals.check_shape(table, search.columns)
     refusals.check_for_timesets(table, search.columns)
+    if layouts and "time" in layouts[0].keys() - given.keys() and "day" not in layouts[0]:
+        refusals.check_for_parts_of_times(table, search.columns, layouts[0])
     is_sure = len(layouts) == 1 and search.is_evident(layouts[0])
     # A live source cannot show that its intervals will never have a length.
     if not is_sure or (table.live and _are_instants(table, layouts[0])):

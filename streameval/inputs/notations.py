@@ -263,8 +263,10 @@ def formatted_date(text: str, time_format: str) -> float:
         return math.nan
 
 
-def with_colons(text: str) -> str:
+def with_colons(text: str, *, may_be_hour: bool = False) -> str:
     """Return a time of day such as `930` or `093000` with colons, and other text as it is."""
+    if may_be_hour and text.isdecimal() and len(text) <= 2:
+        text += "00"
     digits = text.zfill(4 if len(text) <= 4 else 6)
     parts = re.fullmatch(r"([01]\d|2[0-3])([0-5]\d)([0-5]\d)?", digits, re.ASCII)
     return ":".join(filter(None, parts.groups())) if text and parts else text

@@ -60,6 +60,7 @@ class Reading:
 
     Attributes:
         has_items: Whether the targets are items, to be projected.
+        duration_with_unit: An option of the run whose duration has a unit, such as `7d`, if any.
         settled_roles: The layout of the files that a run has read, if it is going on with others.
         settled: What else its files have shown of how they are written.
         is_legacy: Whether a run that a folder of format 1 or 2 holds is going on. Its source is
@@ -75,6 +76,7 @@ class Reading:
     key: str | None = None
     has_items: bool = False
     is_legacy: bool = False
+    duration_with_unit: str | None = field(default=None, compare=False)
     settled_roles: Mapping[str, int] | None = field(default=None, compare=False)
     settled: Settled = field(default_factory=Settled, compare=False)
     witness: Witness | None = field(default=None, compare=False)
@@ -178,6 +180,14 @@ class Reading:
         """Whether `columns` gives the roles by position."""
         return any(isinstance(at, int) for at in self.wanted.values())
 
+    @property
+    def marks(self) -> frozenset[str] | None:
+        """The cells that mean nothing, if `missing` says which they are."""
+        if self.missing is None:
+            return None
+        marks = self.missing.split(",") if isinstance(self.missing, str) else self.missing
+        return frozenset(mark.strip() for mark in marks) - {""}
+
     @cached_property
     def conditions(self) -> list[Condition]:
         """What `where` asks of a row."""
@@ -256,6 +266,8 @@ def _role_pairs(columns: str | Sequence[str] | Mapping[str, str]) -> list[tuple[
 def _separator(name: str, value: str | None) -> str | None:
     if value is None:
         return None
+    if name == "split_targets" and value in ("newline", "\n"):
+        return "\n"
     character = _DELIMITER_WORDS.get(checked_key(value), value)
     if not isinstance(character, str) or len(character) != 1 or character in '"\r\n\0':
         problem = f" must be one character, or the word tab, not {shown(value)}"

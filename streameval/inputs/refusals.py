@@ -22,6 +22,7 @@ _OFFERS_FOR_FIRST_ENDS = 4
 _ROWS_BEYOND_CHANCE = 20
 _WIDEST_EDGE_LIST = 8  # of nothing but numbers, and with as many rows as columns
 _SIF_INTERACTIONS = {"pp", "pd", "pr", "rc", "cr", "gl", "pm", "mp"}
+_PARTS_OF_TIMES = ("year", "month", "day", "hour", "minute")
 _SAVE_AS_LIST = "Save it as a list with one edge and its time to a row"
 
 
@@ -55,6 +56,17 @@ def check_for_timesets(table: Table, columns: list[Column]) -> None:
             problem = f"it looks like Gephi's timeset in {shown(column.name)}, which "
             parts = [problem, Option("columns"), " can leave out"]
             raise showing_start(table, parts, [_SAVE_AS_LIST])
+
+
+def check_for_parts_of_times(table: Table, columns: list[Column], roles: Roles) -> None:
+    """Refuse a time such as a `year`, if its other parts have columns of their own."""
+    time = columns[roles["time"]]
+    parts = [column.name for column in columns if column.name.lower() in _PARTS_OF_TIMES]
+    is_a_part = time.name in parts and not time.has_times
+    if is_a_part and len(parts) > 1:
+        problem = f"its time is spread over {shown(parts)}"
+        way_out = f"Join them into one column of dates or, to go by {shown(time.name)} alone, give "
+        raise showing_start(table, [problem], [way_out, Offer(columns=notation(table, roles))])
 
 
 def check_shape(table: Table, columns: list[Column]) -> None:

@@ -214,8 +214,8 @@ class Search:
         """Return the columns of numbers that need explaining. Beside usual ends, none does."""
         if _is_usual(pair):
             return []
-        unnamed = [one for one in rest if one.numbers and not has_word(one.name, THINGS)]
-        return [one for one in unnamed if not self._has_other_role(one)]
+        numeric = [one for one in rest if one.numbers and not has_word(one.name, THINGS)]
+        return [one for one in numeric if not self._has_other_role(one)]
 
     def _weights(self, rest: list[Column], pair: Pair) -> list[Choice]:
         if "weight" in self._given or self._reading.weights:
@@ -308,8 +308,8 @@ def _are_weights(loose: list[Column], pair: Pair) -> bool:
     (column,) = loose
     if column.name and 0 in column.numbers:  # a `score` of 0 is still a reply
         return False
-    if column.name and not (column.has_decimals or names.names_an_amount(column.name)):
-        return False  # the number of a `room` weighs nothing
+    if column.name and not names.names_an_amount(column.name):
+        return False  # neither a `room` nor a `latitude` weighs anything
     return _is_like_weights(column, pair)
 
 

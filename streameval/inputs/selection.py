@@ -12,8 +12,20 @@ import numpy as np
 
 from streameval._base.values import shown
 from streameval.batch import Array
-from streameval.errors import Option, SettingError
-from streameval.inputs.cells import Fault, Roles, Rows, Table, each, folded, picked, texts
+from streameval.errors import InputError, Option, SettingError
+from streameval.inputs.cells import (
+    Fault,
+    Roles,
+    Rows,
+    Table,
+    are_absent,
+    as_text,
+    distinct,
+    each,
+    folded,
+    picked,
+    texts,
+)
 from streameval.inputs.columns import is_typed, unit_of
 from streameval.inputs.notations import (
     ColumnReader,
@@ -24,6 +36,7 @@ from streameval.inputs.notations import (
 )
 from streameval.inputs.reading import UNITS_PER_SECOND, Condition, Reading
 
+_DAY = 86_400
 _ORDERS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -53,6 +66,13 @@ class Selection:
         return rows.only(passes)
 
 
+def check_spelling(table: Table, reading: Reading, roles: Roles) -> None:
+    """Refuse a value in a condition that no row has, if rows have what it seems to mean."""
+    for condition in reading.conditions:
+        if condition.operator not in _ORDERS:
+            _Test(table, reading, condition, roles).check_spelling()
+
+
 def comparable(text: str) -> str:
     """Return text in which `2.50` is `2.5` and `True` is `true`. Like an id, `007` is not `7`."""
     if number := re.fullmatch(r"(-?\d+)[.,](\d*?)0*", text):
@@ -80,6 +100,8 @@ class _Test:
             unit = reading.time_unit or unit_of(table.name_of(at)) or "s"
         else:
             notations = number_notations(reading, table.delimiter)
+        self._is_the_weight = at == roles.get("weight")
+        self._by_whole_days = kinds == {"date"} and ":" not in "".join(condition.values)
         self._per_second = UNITS_PER_SECOND[unit]
         self._reader = ColumnReader(
             notations,
@@ -91,11 +113,15 @@ class _Test:
     def passes(self, rows: Rows) -> Array:
         """Say which rows pass. One whose cell cannot be compared passes, and gets a fault."""
         column = rows.column(self._at)
+        if self._is_the_weight and (is_absent := are_absent(column)).any():
+            column = np.where(is_absent, "1", column)
         if not self._sizes:
             return each(column, self._text_passes, bool)
         sizes = self._reader.read(column, lambda row: self._table.place(int(rows.numbers[row])))
         if not self._reader.is_dated(column):
             sizes = sizes / self._per_second
+        if self._by_whole_days:
+            sizes = np.floor(sizes / _DAY) * _DAY
         passes: Array = np.isin(sizes, self._sizes, invert=self._is_negated)
         if self._sign in _ORDERS:
             passes = _ORDERS[self._sign](sizes, self._sizes[0])
@@ -108,6 +134,22 @@ class _Test:
                 rows.faults.setdefault(row, fault)
                 passes[row] = True
         return passes
+
+    def check_spelling(self) -> None:
+        """Read ahead until every value has turned up, and look for near misses of the others."""
+        unseen = {self._plain(value) for value in self._values if kind_of(value) == "text"}
+        near: dict[str, str] = {}
+        for rows in self._table.ahead() if unseen else ():
+            found = {self._plain(as_text(cell)) for cell in distinct(rows.column(self._at))[1]}
+            if not (unseen := unseen - found):
+                return
+            parts = {folded(part.strip()): value for value in unseen for part in value.split(",")}
+            near |= {parts[folded(cell)]: cell for cell in sorted(found) if folded(cell) in parts}
+        if misspelt := sorted(unseen & near.keys()):
+            value = misspelt[0]
+            way_out = "list several after `in` or `not in`" if "," in value else "spell it so"
+            problem = f" has {shown(value)}, which no row has, but some have {shown(near[value])}"
+            raise InputError(f"{self._table.name}: ", Option("where"), f"{problem}; {way_out}")
 
     def _text_passes(self, text: str) -> bool:
         if self._sign in _ORDERS:

@@ -70,7 +70,8 @@ def with_day(time: Column, columns: list[Column]) -> list[Choice]:
         return [{"time": time}]
     day = min(days, key=lambda day: day.rest != time.rest)  # `end_date` goes with `end_time`
     if time.numbers:  # `0930` is a time of day, but `930` could be any number
-        is_sure = any(len(cell) > 2 and cell[0] == "0" for cell in time.cells)
+        is_padded = any(len(cell) > 2 and cell[0] == "0" for cell in time.cells)
+        is_sure = is_padded or names.names_the_hour(time.name)
     else:
         is_sure = time.rest == day.rest or _means_a_moment(time)
     joined = {"day": day, "time": time}
@@ -79,6 +80,8 @@ def with_day(time: Column, columns: list[Column]) -> list[Choice]:
 
 def may_be_a_clock(column: Column) -> bool:
     """Say whether a column's name, or else its cells, could be those of a time of day."""
+    if names.names_the_hour(column.name) and column.lies_within((0, 23)):
+        return True
     if column.role or has_word(column.name, DETAILS):
         return column.role == "time"
     return bool(column.cells) and all(map(_CLOCK.match, column.cells)) and column.is_like_dates

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from streameval._base.settings import Setting, described, picked, refuse_unknown, settings_of
-from streameval._base.times import read_duration
+from streameval._base.times import has_unit, read_duration
 from streameval._base.values import (
     checked_path,
     count_setting,
@@ -121,6 +121,7 @@ class OutputOptions:
     output_topic: str | None = described("Also send reports to kafka://HOST:PORT/TOPIC.", "URL")
 
 
+_EVENT_DURATIONS = ("window", "half_life", "project", "every")
 # By their headings in `--help`.
 RUN_OPTIONS: dict[str, Mapping[str, Setting]] = {
     "Input": settings_of(Reading),
@@ -158,6 +159,8 @@ class RunOptions:
         given = {name: value for name, value in options.items() if value is not None}
         outputs = picked(OutputOptions, given)
         implied: dict[str, Any] = {"has_items": "project" in given}
+        durations = (name for name in _EVENT_DURATIONS if has_unit(given.get(name)))
+        implied["duration_with_unit"] = next(durations, None)
         if outputs.out and outputs.resume:
             implied |= RunFolder(outputs.out).reading_so_far()
         reading = picked(Reading, given | implied)

@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 
 # What is left on the graph beyond attributes: the roles of attributes, and a vertex's own times.
 ROLES_OF_ATTRIBUTES, STAYS = "streameval roles", "streameval stays"
+POSSIBLE_WEIGHTS = "streameval possible weights"  # the titles of changing numbers, if none is it
 
 _INTERVAL = re.compile(r"[\[(]([^,]+),([^,\])]+)")
+_NUMERIC_TYPES = ("byte", "short", "integer", "long", "float", "double", "bigdecimal", "biginteger")
 _NO_COLUMNS = re.compile(r"source|target|(start|end)(open)?|timestamps?|intervals")
 
 
@@ -39,10 +41,13 @@ class _Span(NamedTuple):
     value: Any = None
 
 
-def read_gexf(root: Element, *, mends: bool) -> nx.Graph[Any]:
+def read_gexf(root: Element, weight: str, *, mends: bool) -> nx.Graph[Any]:
     """Return a graph with an edge for each time that one has a constant weight.
 
-    Unless it `mends`, it passes over what older releases did.
+    Args:
+        root: The document.
+        weight: The title that the user has named as the weight, or nothing.
+        mends: False to pass over what older releases passed over.
     """
     import networkx as nx
 
@@ -51,8 +56,10 @@ def read_gexf(root: Element, *, mends: bool) -> nx.Graph[Any]:
         raise ValueError("it has no graph")
     declared = body.findall("{*}attributes[@class='edge']/{*}attribute")
     titles = {one.get("id"): one.get("title", "") for one in declared}
-    if mends:
-        _name_the_weight(body, titles)
+    changing = _changing_numbers(body) if mends else []
+    chosen = next((titles[key] for key in changing if titles[key].lower() == weight.lower()), "")
+    if mends and not chosen:
+        _name_the_weight(titles, changing)
         for element in body.findall(".//{*}slices") + body.findall(".//{*}slice"):
             element.tag = element.tag.replace("slice", "spell")  # as versions after 1.1 say
     defaults = {titles[one.get("id")]: one.findtext("{*}default") for one in declared}
@@ -62,7 +69,7 @@ def read_gexf(root: Element, *, mends: bool) -> nx.Graph[Any]:
     is_directed = body.get("defaultedgetype") == "directed"
     edges = []
     for edge in body.iterfind(".//{*}edge"):
-        data, weights = _attributes(edge, titles, clock)
+        data, weights = _attributes(edge, titles, clock, chosen or "weight")
         u, v = edge.attrib["source"], edge.attrib["target"]
         stays = list(_stays(clock.spans(edge), [lives.get(u, []), lives.get(v, [])], weights))
         edges += [(u, v, defaults | data, stay) for stay in stays]
@@ -76,29 +83,41 @@ def read_gexf(root: Element, *, mends: bool) -> nx.Graph[Any]:
         if spans:
             graph.nodes[vertex][STAYS] = list(map(clock.cells, spans))
     graph.add_edges_from((u, v, data | clock.cells(stay)) for u, v, data, stay in edges)
+    if chosen:  # the column keeps the title that the user knows it by
+        for *_, data in graph.edges.data():
+            if "weight" in data:
+                data[chosen] = data.pop("weight")
+    elif "weight" not in map(str.lower, titles.values()):
+        graph.graph[POSSIBLE_WEIGHTS] = [titles[key] for key in changing]
     graph.graph[ROLES_OF_ATTRIBUTES] = list(clock.cells(_Span(0.0, None)))
     return graph
 
 
-def _name_the_weight(body: Element, titles: dict[str | None, str]) -> None:
+def _changing_numbers(body: Element) -> list[str | None]:
+    """Return the ids of the attributes of edges that are numbers, and may change with time."""
+    dynamic = body.iterfind("{*}attributes[@class='edge'][@mode='dynamic']/{*}attribute")
+    return [one.get("id") for one in dynamic if one.get("type", "float") in _NUMERIC_TYPES]
+
+
+def _name_the_weight(titles: dict[str | None, str], changing: list[str | None]) -> None:
     """Gephi knows the weight by its id. Others give one that changes a title of their own."""
     if "weight" in titles:
         titles["weight"] = "weight"
-    for one in body.iterfind("{*}attributes[@class='edge'][@mode='dynamic']/{*}attribute"):
+    for key in changing:
         is_taken = "weight" in map(str.lower, titles.values())
-        if not is_taken and claim_of(titles[one.get("id")])[0] == "weight":
-            titles[one.get("id")] = "weight"
+        if not is_taken and claim_of(titles[key])[0] == "weight":
+            titles[key] = "weight"
 
 
 def _attributes(
-    edge: Element, titles: dict[str | None, str], clock: _Clock
+    edge: Element, titles: dict[str | None, str], clock: _Clock, weight: str
 ) -> tuple[dict[str, str], list[_Span]]:
     """Return an edge's constant attributes, and the weights that it has for a time."""
     data = {name: value for name, value in edge.items() if not _NO_COLUMNS.fullmatch(name)}
     weights: list[_Span] = []
     for value in edge.iterfind("{*}attvalues/{*}attvalue"):
         title = titles.get(value.get("for"), value.get("for", ""))
-        if title.lower() != "weight":
+        if title.lower() != weight.lower():
             data[title] = value.get("value", "")
         elif spans := clock.spans(value):
             weights += [span._replace(value=value.get("value")) for span in spans]

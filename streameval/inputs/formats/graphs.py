@@ -9,11 +9,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 from xml.etree.ElementTree import Element, fromstring, tostring
 
+from streameval._base.values import shown
 from streameval.errors import InputError, Offer, Option, warn
 from streameval.inputs.cells import HEAD_ROWS, Rows, Table
 from streameval.inputs.formats.delimited import open_delimited
 from streameval.inputs.formats.files import File, Text, read_by_library
-from streameval.inputs.formats.gexf import ROLES_OF_ATTRIBUTES, STAYS, read_gexf
+from streameval.inputs.formats.gexf import POSSIBLE_WEIGHTS, ROLES_OF_ATTRIBUTES, STAYS, read_gexf
 from streameval.inputs.formats.records import stretch_of
 from streameval.inputs.reading import DoubtError, Reading, either
 
@@ -40,7 +41,10 @@ def open_graph(file: File, form: str, reading: Reading, text: Text | None = None
             graph = _gml(content, mends) if form == "GML" else _pajek(content)
         else:  # XML names its own encoding
             root = fromstring(b"".join(file.pieces()))
-            graph = read_gexf(root, mends=mends) if form == "GEXF" else _graphml(root, mends)
+            if form == "GEXF":
+                graph = read_gexf(root, str(reading.wanted.get("weight", "")), mends=mends)
+            else:
+                graph = _graphml(root, mends)
             if len(root.findall("{*}graph")) > 1:
                 graph.graph[_UNREAD] = "a second graph"
     if _UNREAD in graph.graph and mends and not {"source", "target"} <= reading.wanted.keys():
@@ -50,7 +54,17 @@ def open_graph(file: File, form: str, reading: Reading, text: Text | None = None
             "and the target with ",
             Option("columns"),
         )
+    is_settled = reading.weights or {"source", "target"} <= reading.wanted.keys()
+    if (titles := graph.graph.get(POSSIBLE_WEIGHTS)) and not is_settled:
+        raise _doubt_of_weight(file.name, titles, graph.graph[ROLES_OF_ATTRIBUTES])
     return graph_table(file.name, form, graph)
+
+
+def _doubt_of_weight(name: str, titles: list[str], time_roles: list[str]) -> DoubtError:
+    without = ",".join(f"{role}={role}" for role in ("source", "target", *time_roles))
+    answers = [(Offer(columns=f"weight={title}"), "if that is the weight") for title in titles]
+    answers.append((Offer(columns=without), "to do without"))
+    return DoubtError(f"{name}: its edges have changing numbers, {shown(titles)}", *either(answers))
 
 
 def graph_table(name: str, form: str, graph: Graph, *, text_ids: bool = True) -> Table:

@@ -35,6 +35,7 @@ from streameval.inputs.formats.opening import open_table
 from streameval.inputs.layout import describe, find_layout
 from streameval.inputs.older import as_it_was_read
 from streameval.inputs.reading import Reading
+from streameval.inputs.selection import check_spelling
 
 MOST_STRAYS = 20  # so many live rows in a row can have a wrong time
 WITNESSES = 3  # so many rows that go back to the earlier times prove it
@@ -181,6 +182,8 @@ class TableSource(Source):
         self.roles = dict(roles)
         if table.live and not is_settled:
             Decoder(table, self.roles, reading).passes_head()
+        elif not is_settled:  # only a whole file can show that a value is in no row
+            check_spelling(table, reading, self.roles)
         self.name, self.layout = table.name, describe(table, self.roles, reading)
         self.timed, self.has_ends = "time" in self.roles, "end" in self.roles
         self.extent = None if table.live else Extent()
