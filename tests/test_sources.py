@@ -407,3 +407,6 @@ def test_gexf_with_a_changing_number_that_may_be_the_weight():
     )
     found = [edges_of(source, **offer) for offer in offers_for(source)]
     assert found == [{("a", "b"): 9}, {("a", "b"): 1, ("b", "c"): 1}]
+    sliced = '<slices><slice start="1" end="2"/></slices></edge>'
+    saved(Path(source).read_text().replace("</edge>", sliced), source)
+    assert edges_of(source, columns="weight=Calls") == {}

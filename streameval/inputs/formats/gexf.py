@@ -60,6 +60,7 @@ def read_gexf(root: Element, weight: str, *, mends: bool) -> nx.Graph[Any]:
     chosen = next((titles[key] for key in changing if titles[key].lower() == weight.lower()), "")
     if mends and not chosen:
         _name_the_weight(titles, changing)
+    if mends:
         for element in body.findall(".//{*}slices") + body.findall(".//{*}slice"):
             element.tag = element.tag.replace("slice", "spell")  # as versions after 1.1 say
     defaults = {titles[one.get("id")]: one.findtext("{*}default") for one in declared}
