@@ -270,6 +270,7 @@ def test_a_column_of_ids_that_pandas_has_made_floats(content):
     [
         ("Ann,bo\nann,cy\n", "'ann' and 'Ann' look alike.*fold_case=True"),
         ("1,2.0\n2,3\n", "look alike"),
+        ("2.0,1\n3,2\n", "look alike"),
         ("from,to\nAnn <ann@example.org>,bo\nbo,ann@example.org\n", "look alike"),
         ("from,to\n1.23457E+17,5\n", "rounded"),
         ("from,to\n1e+05,100000\n", "notation for numbers"),

@@ -27,7 +27,7 @@ def find_layout(table: Table, reading: Reading, *, is_settled: bool = False) -> 
     given = given_roles(table, reading)
     # Where a format gives the ends, as GraphML does, a header may still name the other roles.
     has_ends = all(end in given for end in ENDS)
-    if has_ends and (not table.header or all(end in reading.wanted for end in ENDS)):
+    if has_ends and (not table.header or reading.names_both_ends):
         return _finished(table, _with_evident_day(table, given, reading))
 
     search = Search(table, given, reading)

@@ -181,6 +181,11 @@ class Reading:
         return any(isinstance(at, int) for at in self.wanted.values())
 
     @property
+    def names_both_ends(self) -> bool:
+        """Whether `columns` gives the source and the target, so that no other role is sought."""
+        return {"source", "target"} <= self.wanted.keys()
+
+    @cached_property
     def marks(self) -> frozenset[str] | None:
         """The cells that mean nothing, if `missing` says which they are."""
         if self.missing is None:

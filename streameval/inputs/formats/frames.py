@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -90,10 +90,13 @@ def open_parquet(file: File, reading: Reading) -> Table:
                 "rows as plain Parquet, or read it in Python and pass the table to run"
             )
 
+    listed_in = cache(_checked_dictionaries)  # a file is read several times, but checked once
+
     def frames() -> Iterator[Any]:
         with read_by_library(file, "Parquet"):
             for path in file.parts():
-                yield from _parquet_frames(path, _partitions(path.relative_to(file.path), reading))
+                partitions = _partitions(path.relative_to(file.path), reading)
+                yield from _parquet_frames(path, listed_in(path), partitions)
 
     head = next(filter(len, frames()), None)
     return _of_frames(file.name, "Parquet", next(frames()) if head is None else head, frames, 1)
@@ -110,9 +113,21 @@ def _partitions(path: Path, reading: Reading) -> dict[str, str]:
     return partitions
 
 
-def _parquet_frames(path: Path, partitions: dict[str, str]) -> Iterator[Any]:
+def _parquet_frames(path: Path, listed: list[str], partitions: dict[str, str]) -> Iterator[Any]:
     """Yield one file as Arrow tables, of which the first is empty."""
     import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path, read_dictionary=listed) as parquet:
+        empty = pa.Table.from_batches([], parquet.schema_arrow)
+        for frame in map(_frame, chain([empty], parquet.iter_batches(_ROWS_AT_ONCE))):
+            constants = (name for name in partitions if name not in frame.column_names)
+            added = {name: pa.repeat(partitions[name], len(frame)) for name in constants}
+            yield pa.table([*frame.columns, *added.values()], [*frame.column_names, *added])
+
+
+def _checked_dictionaries(path: Path) -> list[str]:
+    """Refuse a file that expands too far, and return the columns to read as dictionaries."""
     import pyarrow.parquet as pq
 
     about = pq.read_metadata(path)
@@ -131,13 +146,7 @@ def _parquet_frames(path: Path, partitions: dict[str, str]) -> Iterator[Any]:
     if spelt_out:
         _check_spelt_out(path, spelt_out)
     listed = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
-    listed -= {chunk.path_in_schema for chunk in spelt_out}
-    with pq.ParquetFile(path, metadata=about, read_dictionary=list(listed)) as parquet:
-        empty = pa.Table.from_batches([], parquet.schema_arrow)
-        for frame in map(_frame, chain([empty], parquet.iter_batches(_ROWS_AT_ONCE))):
-            constants = (name for name in partitions if name not in frame.column_names)
-            added = {name: pa.repeat(partitions[name], len(frame)) for name in constants}
-            yield pa.table([*frame.columns, *added.values()], [*frame.column_names, *added])
+    return list(listed - {chunk.path_in_schema for chunk in spelt_out})
 
 
 def _check_spelt_out(path: Path, chunks: list[Any]) -> None:

@@ -47,14 +47,14 @@ def open_graph(file: File, form: str, reading: Reading, text: Text | None = None
                 graph = _graphml(root, mends)
             if len(root.findall("{*}graph")) > 1:
                 graph.graph[_UNREAD] = "a second graph"
-    if _UNREAD in graph.graph and mends and not {"source", "target"} <= reading.wanted.keys():
+    if _UNREAD in graph.graph and mends and not reading.names_both_ends:
         raise InputError(
             f"{file.name} has {graph.graph[_UNREAD]}, which cannot be read; save one graph as a "
             "list with one edge and its time to a row or, to do without that part, name the source "
             "and the target with ",
             Option("columns"),
         )
-    is_settled = reading.weights or {"source", "target"} <= reading.wanted.keys()
+    is_settled = reading.weights or reading.names_both_ends
     if (titles := graph.graph.get(POSSIBLE_WEIGHTS)) and not is_settled:
         raise _doubt_of_weight(file.name, titles, graph.graph[ROLES_OF_ATTRIBUTES])
     return graph_table(file.name, form, graph)
